@@ -1,0 +1,1 @@
+giveway_library(giveway_policy SOURCES resources.cpp)

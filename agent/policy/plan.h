@@ -1,0 +1,112 @@
+// What should happen, across the whole cluster. An agent carries out only its own part.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "agent/policy/snapshot.h"
+
+namespace giveway::policy {
+
+// What giving one executor back is expected to cost.
+struct Price {
+  Millis task_wait{0};
+  std::int64_t moved_bytes = 0;   // to the application's other executors
+  std::int64_t parked_bytes = 0;  // to local disk
+  std::int64_t lost_bytes = 0;
+
+  static void Fields(auto& self, auto&& field) {
+    field("task_wait_ms", self.task_wait);
+    field("moved_bytes", self.moved_bytes);
+    field("parked_bytes", self.parked_bytes);
+    field("lost_bytes", self.lost_bytes);
+  }
+};
+
+enum class Reason { kFirstExecutor, kIdle, kFairShare, kOwned, kOverLimit, kTurn, kHeadroom };
+
+constexpr auto EnumNames(Reason) {
+  return std::to_array<std::string_view>(
+      {"first_executor", "idle", "fair_share", "owned", "over_limit", "turn", "headroom"});
+}
+
+struct Drain {
+  std::string application;
+  std::string executor;
+  std::string node;
+  std::string beneficiary;  // an application id; empty for headroom or a limit
+  Reason reason = Reason::kFairShare;
+  Price price;
+  // Where the cache goes: to peers with room first if `migrate`, then to disk if that is served.
+  bool migrate = true;
+  bool may_lose = false;  // otherwise the drain is called off if a block finds no place
+  Millis grace{0};        // for running tasks
+  bool kill_after_grace = false;
+
+  static void Fields(auto& self, auto&& field) {
+    field("application", self.application);
+    field("executor", self.executor);
+    field("node", self.node);
+    field("beneficiary", self.beneficiary);
+    field("reason", self.reason);
+    field("price", self.price);
+    field("migrate", self.migrate);
+    field("may_lose", self.may_lose);
+    field("grace_ms", self.grace);
+    field("kill_after_grace", self.kill_after_grace);
+  }
+};
+
+// Calls off a drain that nobody needs any more.
+struct Recall {
+  std::string application;
+  std::string executor;
+
+  static void Fields(auto& self, auto&& field) {
+    field("application", self.application);
+    field("executor", self.executor);
+  }
+};
+
+// Where one application stands. Counts are executors of its default profile.
+struct Standing {
+  std::string application;
+  std::string consumer;
+  int held = 0;    // without those that are draining
+  int wanted = 0;  // within its own minimum and maximum
+  int target = 0;  // what it holds once the planned moves are done
+  std::optional<int> cap;
+  std::string waiting;  // if target < wanted: why it gets no more now, as a clause for an operator
+
+  static void Fields(auto& self, auto&& field) {
+    field("application", self.application);
+    field("consumer", self.consumer);
+    field("held", self.held);
+    field("wanted", self.wanted);
+    field("target", self.target);
+    field("cap", self.cap);
+    field("waiting", self.waiting);
+  }
+};
+
+struct Plan {
+  std::vector<Standing> standings;  // one per application, by id
+  std::vector<Drain> drains;        // to start now, after the caps
+  std::vector<Recall> recalls;
+  Notice notice;                          // to publish for the snapshot's own application
+  std::optional<Millis> decide_again_in;  // when a timer runs out, even if nothing else changes
+
+  static void Fields(auto& self, auto&& field) {
+    field("standings", self.standings);
+    field("drains", self.drains);
+    field("recalls", self.recalls);
+    field("notice", self.notice);
+    field("decide_again_in_ms", self.decide_again_in);
+  }
+};
+
+}  // namespace giveway::policy

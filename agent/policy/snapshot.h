@@ -1,0 +1,180 @@
+// What one agent knows of the cluster at one moment. Plain data, in any order.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/policy/notice.h"
+#include "agent/policy/resources.h"
+
+namespace giveway::policy {
+
+using Millis = std::chrono::milliseconds;
+
+struct Node {
+  std::string id;
+  std::string host;
+  std::vector<std::string> labels;
+  Resources capacity;
+  Resources other_load;  // in use by anything but the executors in the snapshot, such as drivers
+
+  static void Fields(auto& self, auto&& field) {
+    field("id", self.id);
+    field("host", self.host);
+    field("labels", self.labels);
+    field("capacity", self.capacity);
+    field("other_load", self.other_load);
+  }
+};
+
+// What an executor's driver knows of it.
+struct ExecutorFacts {
+  Millis age{0};
+  int running_tasks = 0;
+  Millis idle_for{0};                    // since its last task ended; 0 while one runs
+  std::optional<Millis> task_time_left;  // until the last running task is expected to end
+
+  std::int64_t spillable_bytes = 0;             // cached in memory, at a level that allows disk
+  std::int64_t memory_only_bytes = 0;           // cached in memory, at a level that does not
+  std::int64_t disk_bytes = 0;                  // cached on disk alone
+  std::int64_t shuffle_bytes = 0;               // shuffle output that no shuffle service serves
+  std::int64_t free_memory_bytes = 0;           // room for more cached blocks
+  std::optional<std::int64_t> free_disk_bytes;  // usable for parking, on the node's local disks
+
+  std::string pinned;  // if not empty: why it cannot be given back now
+
+  static void Fields(auto& self, auto&& field) {
+    field("age_ms", self.age);
+    field("running_tasks", self.running_tasks);
+    field("idle_for_ms", self.idle_for);
+    field("task_time_left_ms", self.task_time_left);
+    field("spillable_bytes", self.spillable_bytes);
+    field("memory_only_bytes", self.memory_only_bytes);
+    field("disk_bytes", self.disk_bytes);
+    field("shuffle_bytes", self.shuffle_bytes);
+    field("free_memory_bytes", self.free_memory_bytes);
+    field("free_disk_bytes", self.free_disk_bytes);
+    field("pinned", self.pinned);
+  }
+};
+
+// A drain under way. It stays on the executor until the manager stops listing that.
+struct Draining {
+  std::string beneficiary;  // an application id; empty for headroom or a limit
+  Millis elapsed{0};
+  bool recallable = false;  // it only waits for tasks so far, and can be called off
+
+  static void Fields(auto& self, auto&& field) {
+    field("beneficiary", self.beneficiary);
+    field("elapsed_ms", self.elapsed);
+    field("recallable", self.recallable);
+  }
+};
+
+// An executor that the manager lists.
+struct Executor {
+  std::string id;
+  std::string node;
+  Resources size;
+  bool other_profile = false;  // not of the default resource profile: load, and outside any count
+  std::optional<ExecutorFacts> facts;  // absent while it starts, or where its driver is silent
+  std::optional<Draining> draining;
+
+  static void Fields(auto& self, auto&& field) {
+    field("id", self.id);
+    field("node", self.node);
+    field("size", self.size);
+    field("other_profile", self.other_profile);
+    field("facts", self.facts);
+    field("draining", self.draining);
+  }
+};
+
+// What outlives an application's executor.
+struct Keeps {
+  bool shuffle = false;      // a shuffle service serves its shuffle output
+  bool disk_blocks = false;  // and its cached blocks on disk, so that memory can be parked there
+  bool irreplaceable_cache = false;  // a local checkpoint: losing a block would fail the job
+
+  static void Fields(auto& self, auto&& field) {
+    field("shuffle", self.shuffle);
+    field("disk_blocks", self.disk_blocks);
+    field("irreplaceable_cache", self.irreplaceable_cache);
+  }
+};
+
+struct Application {
+  std::string id;
+  std::string name;
+  std::string user;     // whom it shares as: spark.giveway.user, or else the account
+  std::string account;  // who runs it, by the manager's word
+  std::string queue;
+  std::vector<std::string> tags;
+  std::string consumer;  // the consumer that it claims, if any
+  int priority = 0;
+  std::int64_t submitted_ms = 0;  // by the manager's clock; only the order matters
+
+  // If not empty: why it can be neither capped nor drained. What it waits for is still demand.
+  std::string fixed;
+
+  Resources executor_size;  // no cores: an executor takes every free core of its node
+  std::optional<Resources> pending_driver;  // its driver waits for room too
+  std::vector<std::string> allowed_nodes;   // empty: any
+
+  std::optional<int> wanted;  // executors in all, whatever its cap; absent if unknown
+  int min_executors = 0;
+  std::optional<int> max_executors;
+  std::optional<int> cap;          // the cap that is in force in its driver
+  std::optional<Millis> idle_for;  // since it last had a task to run; absent if busy or unknown
+  Keeps keeps;
+  Notice notice;
+  std::vector<Executor> executors;
+
+  static void Fields(auto& self, auto&& field) {
+    field("id", self.id);
+    field("name", self.name);
+    field("user", self.user);
+    field("account", self.account);
+    field("queue", self.queue);
+    field("tags", self.tags);
+    field("consumer", self.consumer);
+    field("priority", self.priority);
+    field("submitted_ms", self.submitted_ms);
+    field("fixed", self.fixed);
+    field("executor_size", self.executor_size);
+    field("pending_driver", self.pending_driver);
+    field("allowed_nodes", self.allowed_nodes);
+    field("wanted", self.wanted);
+    field("min_executors", self.min_executors);
+    field("max_executors", self.max_executors);
+    field("cap", self.cap);
+    field("idle_for_ms", self.idle_for);
+    field("keeps", self.keeps);
+    field("notice", self.notice);
+    field("executors", self.executors);
+  }
+};
+
+struct Snapshot {
+  Millis now{0};             // the observer's monotonic clock; not comparable between agents
+  std::string self;          // the observer's application; empty for the command line
+  std::string stale;         // if not empty: why the view of the cluster cannot be trusted
+  bool single_look = false;  // a dry run with no past: take each demand to have lasted
+  std::vector<Node> nodes;
+  std::vector<Application> applications;
+
+  static void Fields(auto& self, auto&& field) {
+    field("now_ms", self.now);
+    field("self", self.self);
+    field("stale", self.stale);
+    field("single_look", self.single_look);
+    field("nodes", self.nodes);
+    field("applications", self.applications);
+  }
+};
+
+}  // namespace giveway::policy

@@ -1,0 +1,38 @@
+// Logs go to stderr, one line each, whatever text they quote.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string_view>
+#include <utility>
+
+namespace giveway::log {
+
+enum class Level { kDebug, kInfo, kWarning, kError };
+
+// Call once at start. SPDLOG_LEVEL=debug in the environment shows debug lines.
+void Init(std::string_view program);
+
+void Write(Level level, std::string_view message);
+
+template <typename... Args>
+void Debug(fmt::format_string<Args...> format, Args&&... args) {
+  Write(Level::kDebug, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <typename... Args>
+void Info(fmt::format_string<Args...> format, Args&&... args) {
+  Write(Level::kInfo, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <typename... Args>
+void Warning(fmt::format_string<Args...> format, Args&&... args) {
+  Write(Level::kWarning, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <typename... Args>
+void Error(fmt::format_string<Args...> format, Args&&... args) {
+  Write(Level::kError, fmt::format(format, std::forward<Args>(args)...));
+}
+
+}  // namespace giveway::log

@@ -1,0 +1,112 @@
+# shellcheck shell=bash
+# What demo, test and bench share: installing what is missing, and building.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BUILD=${GIVEWAY_BUILD:-$ROOT/build}
+CACHE=${GIVEWAY_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/giveway}
+export GIVEWAY_PREFIX=$BUILD/prefix
+export PYTHONDONTWRITEBYTECODE=1
+
+SPARK_OLDEST=3.5.10
+SPARK_MAIN=4.1.4
+SPARK_NEWEST=4.3.0
+export SPARK_OLDEST SPARK_MAIN SPARK_NEWEST
+
+BUILD_PACKAGES=(
+  g++ cmake ninja-build pkg-config default-jdk-headless python3-venv
+  libcurl4-openssl-dev rapidjson-dev libboost1.81-dev libboost-filesystem1.81-dev
+  libcpp-httplib-dev libspdlog-dev libfmt-dev libcli11-dev libtomlplusplus-dev libexpected-dev
+  libsqlitecpp-dev libsqlite3-dev prometheus-cpp-dev libsystemd-dev libssl-dev zlib1g-dev
+)
+TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev)
+
+say() { printf '==> %s\n' "$*" >&2; }
+
+die() {
+  printf '%s: %s\n' "${0##*/}" "$1" >&2
+  exit "${2:-1}"
+}
+
+need_packages() {
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "Installing from Debian: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Puts a private Python environment with the tests' tools first on PATH.
+need_python() {
+  local wanted=$ROOT/tests/requirements.txt venv=$CACHE/venv
+  if ! cmp -s "$wanted" "$venv/requirements.txt"; then
+    need_packages python3-venv
+    say "Installing from PyPI into $venv: $(xargs <"$wanted")"
+    /usr/bin/python3 -m venv "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$wanted" >&2
+    cp "$wanted" "$venv/requirements.txt"
+  fi
+  export PATH=$venv/bin:$PATH
+}
+
+# Prints the home of one Spark version. PyPI's pyspark package holds a whole Spark.
+spark_home() (
+  set -e
+  local target=$CACHE/spark-$1
+  if [[ ! -d $target ]]; then
+    need_python
+    say "Installing Spark $1 from PyPI into $target (about 450 MB)"
+    rm -rf "$target.partial"
+    pip install --quiet --disable-pip-version-check --no-cache-dir --no-deps --no-compile \
+      --target "$target.partial" "pyspark==$1" >&2
+    mv "$target.partial" "$target"
+  fi
+  echo "$target/pyspark"
+)
+
+need_spark() {
+  need_packages default-jdk-headless procps
+  need_python
+  [[ -n ${SPARK_HOME:-} ]] || SPARK_HOME=$(spark_home "$SPARK_MAIN")
+  [[ -x $SPARK_HOME/bin/spark-class ]] ||
+    die "SPARK_HOME=$SPARK_HOME holds no bin/spark-class: correct it, or unset it" 2
+  export SPARK_HOME
+}
+
+# A unity build parses each heavy header once per folder, which two cores are grateful for.
+configure() {
+  need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+  local generator=()
+  [[ -f $BUILD/CMakeCache.txt ]] || generator=(-G Ninja)
+  cmake -S "$ROOT" -B "$BUILD" "${generator[@]}" --log-level=WARNING -DBUILD_TESTING=ON \
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "$@" >/dev/null
+}
+
+# build TARGET...
+build() {
+  configure
+  say "Building $*"
+  cmake --build "$BUILD" --parallel "$(nproc)" --target "$@" >&2
+}
+
+# Builds the programs and the jar, and installs them into GIVEWAY_PREFIX.
+build_product() {
+  build product
+  cmake --install "$BUILD" --prefix "$GIVEWAY_PREFIX" >/dev/null
+}
+
+# list_parts FOLDER: each script in it, with the summary on its second line.
+list_parts() {
+  local part
+  for part in "$ROOT/scripts/$1"/*.sh; do
+    printf '  %-10s %s\n' "$(basename "$part" .sh)" "$(sed -n '2s/^# //p' "$part")"
+  done
+}

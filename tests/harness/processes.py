@@ -1,0 +1,60 @@
+"""Processes, ports and conditions for tests, benchmarks and the demo."""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+
+def installed(program):
+    """The path of one of Giveway's programs, as scripts/test installed it."""
+    return str(Path(os.environ["GIVEWAY_PREFIX"], "bin", program))
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(what, condition, timeout=120):
+    """Returns the condition's first true value. A server that is not up yet counts as false."""
+    deadline = time.monotonic() + timeout
+    while True:
+        try:
+            if last := condition():
+                return last
+        except OSError as error:
+            last = error
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {timeout} s for {what}; last saw {last!r}")
+        time.sleep(0.1)
+
+
+def start(command, log, **options):
+    """Starts a command in a process group of its own, with its output appended to `log`."""
+    with open(log, "ab") as output:
+        defaults = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
+        return subprocess.Popen(
+            [str(word) for word in command], start_new_session=True, **(defaults | options)
+        )
+
+
+def stop(process):
+    """Ends a process from `start`, and whatever is left in its group."""
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def peak_resident_mib(pid):
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
