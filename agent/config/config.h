@@ -1,0 +1,43 @@
+// The one TOML file: where the cluster and the board are, and the resource plan.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "agent/policy/settings.h"
+#include "common/result.h"
+
+namespace giveway::config {
+
+struct Config {
+  std::string path;  // absolute; empty if there is no file
+  std::vector<std::string> cluster_urls;
+  std::string board_url;  // file:///absolute/directory; empty for the default
+  policy::Settings settings;
+};
+
+// Reads `flag_path`, or else $GIVEWAY_CONFIG, or else /etc/giveway/giveway.toml if that exists.
+// With none of them, the defaults.
+[[nodiscard]] Result<Config> Load(const std::string& flag_path);
+
+// Equal for equal plans, however they were spelt and ordered.
+[[nodiscard]] std::string Hash(const policy::Settings& settings);
+
+// Follows a configuration's file.
+class Reloader {
+ public:
+  explicit Reloader(Config config);
+
+  [[nodiscard]] const Config& Current() const { return config_; }
+
+  // Costs one stat. True if Current() has changed. An edit is read once the file has stayed the
+  // same between two calls; a bad one keeps the old plan and is logged once.
+  bool Poll();
+
+ private:
+  Config config_;
+  std::string seen_;  // the file's identity at the last call
+  std::string read_;  // and when it was last read
+};
+
+}  // namespace giveway::config

@@ -1,0 +1,25 @@
+// The policy. Pure: no clock, no I/O. The live loop, dry runs, replays and the simulator all call
+// it.
+#pragma once
+
+#include <string>
+
+#include "agent/policy/memory.h"
+#include "agent/policy/plan.h"
+#include "agent/policy/settings.h"
+#include "agent/policy/snapshot.h"
+
+namespace giveway::policy {
+
+struct Decision {
+  Plan plan;
+  Memory memory;  // for the next call
+};
+
+[[nodiscard]] Decision Decide(const Settings& settings, const Snapshot& snapshot,
+                              const Memory& memory);
+
+// Why an executor is given back, as a clause for an operator.
+[[nodiscard]] std::string Describe(Reason reason);
+
+}  // namespace giveway::policy
