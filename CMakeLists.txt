@@ -19,6 +19,7 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(common)
 add_subdirectory(agent)
+add_subdirectory(sidecar)
 
 if(BUILD_TESTING)
   enable_testing()

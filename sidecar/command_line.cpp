@@ -1,0 +1,105 @@
+#include "sidecar/command_line.h"
+
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <filesystem>
+#include <utility>
+#include <vector>
+
+#include "common/log.h"
+#include "common/text.h"
+
+namespace giveway::shuffle {
+namespace {
+
+std::string FromEnvironment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+// Where Spark's own daemons look.
+std::string DefaultPropertiesFile() {
+  std::string dir = FromEnvironment("SPARK_CONF_DIR");
+  if (const auto home = FromEnvironment("SPARK_HOME"); dir.empty() && !home.empty()) {
+    dir = home + "/conf";
+  }
+  const std::string path = dir + "/spark-defaults.conf";
+  std::error_code error;
+  // A file that may exist but cannot be seen could be the one that asks for authentication.
+  return !dir.empty() && (std::filesystem::exists(path, error) || error) ? path : "";
+}
+
+Result<SparkProperties> GatherProperties(std::string file, const std::vector<std::string>& pairs) {
+  if (file.empty()) file = DefaultPropertiesFile();
+  auto properties = file.empty() ? SparkProperties() : ReadSparkProperties(file);
+  if (!properties) return properties;
+  if (!file.empty()) log::Info("reading settings from {}", file);
+  for (const std::string& pair : pairs) {
+    const auto equals = pair.find('=');
+    if (equals == std::string::npos) return Misuse("--conf takes KEY=VALUE");
+    const std::string key(Trim(std::string_view(pair).substr(0, equals)));
+    if (key.ends_with(".secret") || key.ends_with("Password")) {
+      log::Warning("every user of this host can see --conf {}: move it to the properties file",
+                   key);
+    }
+    (*properties)[key] = pair.substr(equals + 1);
+  }
+  return properties;
+}
+
+}  // namespace
+
+Result<std::optional<Invocation>> ParseCommandLine(int argc, char** argv) {
+  Invocation invocation;
+  std::string bind = invocation.settings.bind;
+  std::optional<int> port;
+  std::vector<std::string> roots;
+  std::string properties_file;
+  std::vector<std::string> pairs;
+
+  CLI::App app("Serves Spark's shuffle and disk-cached blocks after their executors are gone.",
+               "giveway-shuffle");
+  app.set_version_flag("--version", "giveway-shuffle " GIVEWAY_VERSION);
+  const CLI::Validator is_port = CLI::Range(0, 65535).description("");
+  app.add_option("--bind", bind, "Address to listen on")->type_name("ADDR")->capture_default_str();
+  app.add_option("--port", port, "Default: spark.shuffle.service.port, or 7337")->check(is_port);
+  app.add_option("--root", roots,
+                 "Where executors' directories may lie. Default: SPARK_LOCAL_DIRS, "
+                 "spark.local.dir, or /tmp")
+      ->type_name("DIR")
+      ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
+  app.add_option("--state-dir", invocation.state_dir, "Where the registry is kept")
+      ->type_name("DIR")
+      ->capture_default_str();
+  app.add_option("--admin-bind", invocation.admin_bind, "Address of the admin port")
+      ->type_name("ADDR")
+      ->capture_default_str();
+  app.add_option("--admin-port", invocation.admin_port, "Serves /health, /metrics, /applications")
+      ->check(is_port)
+      ->capture_default_str();
+  app.add_option("--properties-file", properties_file,
+                 "Default: spark-defaults.conf in SPARK_CONF_DIR or SPARK_HOME/conf")
+      ->type_name("FILE");
+  app.add_option("--conf", pairs, "A Spark setting; overrides the file")->type_name("KEY=VALUE");
+  app.add_flag("--check", invocation.check_only, "Print the settings in effect, and exit");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    return Misuse("{} (see giveway-shuffle --help)", error.what());
+  }
+
+  const auto properties = GatherProperties(properties_file, pairs);
+  if (!properties) return ErrorOf(properties);
+  auto settings = ReadSettings(*properties, FromEnvironment);
+  if (!settings) return ErrorOf(settings);
+  settings->bind = bind;
+  settings->port = port.value_or(settings->port);
+  if (!roots.empty()) settings->roots = roots;
+  invocation.settings = std::move(*settings);
+  return invocation;
+}
+
+}  // namespace giveway::shuffle

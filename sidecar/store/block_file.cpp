@@ -1,0 +1,104 @@
+#include "sidecar/store/block_file.h"
+
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <utility>
+
+#include "sidecar/protocol/wire.h"
+
+namespace giveway::shuffle {
+namespace {
+
+constexpr std::int64_t kNumberBytes = 8;
+constexpr std::int64_t kSendSliceBytes = 1 << 20;
+
+Outcome<std::int64_t> PartitionOffset(const BlockFile& file, std::int64_t partition,
+                                      DiskWait wait) {
+  const std::int64_t index_size =
+      file.index_file ? file.index_file->Size() : std::ssize(file.index_bytes);
+  if (partition < 0 || partition >= index_size / kNumberBytes) {
+    return Failed("the index of {} has no entry {}: it has {} bytes", file.data.Path(), partition,
+                  index_size);
+  }
+  if (file.index_file) return file.index_file->ReadNumber(partition, wait);
+  const auto at = static_cast<std::size_t>(partition * kNumberBytes);
+  return Reader(std::string_view(file.index_bytes).substr(at)).Int<std::int64_t>();
+}
+
+}  // namespace
+
+Outcome<RegularFile> RegularFile::Adopt(UniqueFd descriptor, std::string path) {
+  struct stat status{};
+  if (fstat(descriptor.Get(), &status) != 0) return Failed("cannot read {}: {}", path, ErrnoText());
+  if (!S_ISREG(status.st_mode)) return Failed("{} is not a regular file", path);
+  if (status.st_nlink == 0) return Failed("{} has just been removed or replaced", path);
+  RegularFile file;
+  file.descriptor_ = std::move(descriptor);
+  file.path_ = std::move(path);
+  file.size_ = status.st_size;
+  return file;
+}
+
+Outcome<> RegularFile::Read(std::int64_t offset, std::span<char> into, DiskWait wait) const {
+  const int flags = wait == DiskWait::kForbidden ? RWF_NOWAIT : 0;
+  while (!into.empty()) {
+    const iovec piece{into.data(), into.size()};
+    const ssize_t count = preadv2(descriptor_.Get(), &piece, 1, offset, flags);
+    if (count > 0) {
+      offset += count;
+      into = into.subspan(static_cast<std::size_t>(count));
+    } else if (wait == DiskWait::kForbidden) {
+      // Not in the page cache, or a file system that cannot tell. A true error will recur.
+      return NeedsDisk();
+    } else if (count == 0) {
+      return Failed("{} ends before byte {}", path_, offset + std::ssize(into));
+    } else if (errno != EINTR) {
+      return Failed("cannot read {}: {}", path_, ErrnoText());
+    }
+  }
+  return {};
+}
+
+Outcome<std::int64_t> RegularFile::ReadNumber(std::int64_t index, DiskWait wait) const {
+  std::array<char, kNumberBytes> bytes{};
+  if (const auto read = Read(index * kNumberBytes, bytes, wait); !read) return FaultOf(read);
+  return Reader({bytes.data(), bytes.size()}).Int<std::int64_t>();
+}
+
+Outcome<std::size_t> RegularFile::Send(std::int64_t offset, std::int64_t size, int socket,
+                                       DiskWait wait) const {
+  size = std::min(size, kSendSliceBytes);
+  if (wait == DiskWait::kForbidden) {
+    // sendfile cannot be told not to wait. Pages come and go in runs, so if both ends of the
+    // slice are in memory, the middle all but certainly is.
+    std::array<char, 1> probe{};
+    if (!Read(offset + size - 1, probe, wait) || !Read(offset, probe, wait)) return NeedsDisk();
+  }
+  const ssize_t sent = sendfile(socket, descriptor_.Get(), &offset, static_cast<std::size_t>(size));
+  if (sent > 0) return static_cast<std::size_t>(sent);
+  if (sent == 0) return Failed("{} has shrunk to less than {} bytes", path_, offset + size);
+  if (errno == EAGAIN || errno == EINTR) return 0;
+  return Failed("cannot send {}: {}", path_, ErrnoText());
+}
+
+Outcome<Extent> Locate(std::shared_ptr<const BlockFile> file, const BlockId& block, DiskWait wait) {
+  const std::int64_t file_size = file->data.Size();
+  if (block.kind == BlockKind::kRdd) return Extent{std::move(file), 0, file_size};
+
+  const auto begin = PartitionOffset(*file, block.first, wait);
+  if (!begin) return FaultOf(begin);
+  const auto end = PartitionOffset(*file, std::int64_t{block.first} + block.count, wait);
+  if (!end) return FaultOf(end);
+  if (block.count < 0 || *begin < 0 || *begin > *end || *end > file_size) {
+    return Failed("{} has {} bytes, but its index puts partition {} at bytes {} to {}",
+                  file->data.Path(), file_size, block.first, *begin, *end);
+  }
+  return Extent{std::move(file), *begin, *end - *begin};
+}
+
+}  // namespace giveway::shuffle

@@ -1,0 +1,58 @@
+// Open files of blocks, and reading them with or without waiting for the disk.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "common/file.h"
+#include "sidecar/protocol/messages.h"
+#include "sidecar/store/fault.h"
+
+namespace giveway::shuffle {
+
+class RegularFile {
+ public:
+  // Notes the size. Fails for anything but a regular file that still has a name.
+  [[nodiscard]] static Outcome<RegularFile> Adopt(UniqueFd descriptor, std::string path);
+
+  // Fills all of `into`, or fails.
+  [[nodiscard]] Outcome<> Read(std::int64_t offset, std::span<char> into, DiskWait wait) const;
+  // The index-th of the big-endian 64-bit numbers that index and checksum files are made of.
+  [[nodiscard]] Outcome<std::int64_t> ReadNumber(std::int64_t index, DiskWait wait) const;
+  // Sends some of the range to a non-blocking socket without copying it; 0 if the socket is full.
+  [[nodiscard]] Outcome<std::size_t> Send(std::int64_t offset, std::int64_t size, int socket,
+                                          DiskWait wait) const;
+
+  [[nodiscard]] std::int64_t Size() const { return size_; }
+  [[nodiscard]] const std::string& Path() const { return path_; }
+
+ private:
+  UniqueFd descriptor_;
+  std::string path_;
+  std::int64_t size_ = 0;
+};
+
+// One map task's output, or one RDD block. Immutable once shared.
+struct BlockFile {
+  RegularFile data;
+  // A map output has its index in memory or, if that is not worth the room, open.
+  std::string index_bytes;
+  std::optional<RegularFile> index_file;
+};
+
+// Where a block's bytes lie.
+struct Extent {
+  std::shared_ptr<const BlockFile> file;
+  std::int64_t offset = 0;
+  std::int64_t size = 0;
+};
+
+// Fails unless the whole block is inside the data file.
+[[nodiscard]] Outcome<Extent> Locate(std::shared_ptr<const BlockFile> file, const BlockId& block,
+                                     DiskWait wait);
+
+}  // namespace giveway::shuffle

@@ -1,0 +1,51 @@
+// The registry on disk: one SQLite table. Not thread-safe.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/file.h"
+#include "common/result.h"
+#include "sidecar/store/executor.h"
+
+namespace SQLite {
+class Database;
+}
+
+namespace giveway::shuffle {
+
+class RegistryFile {
+ public:
+  explicit RegistryFile(std::string state_dir);
+  ~RegistryFile();
+
+  // Call first. Locks the directory, and creates the registry only if there never was one.
+  [[nodiscard]] Result<std::vector<Registration>> Load();
+
+  // What these have returned from survives the death of the process.
+  [[nodiscard]] Result<> Put(const Registration& registration);
+  [[nodiscard]] Result<> Erase(std::span<const Registration* const> registrations);
+
+ private:
+  [[nodiscard]] Result<> LockDirectory();
+  void Create() const;
+  [[nodiscard]] Result<std::vector<Registration>> ReadRows();
+  [[nodiscard]] Result<> Change(const auto& statements);
+  [[nodiscard]] std::int64_t MarkedCommits() const;
+  [[nodiscard]] tl::unexpected<Error> Damaged(std::string_view symptom) const;
+
+  std::string dir_;
+  std::string path_;
+  std::string boot_id_;
+  UniqueFd lock_;
+  // SQLite takes a damaged write-ahead log for a short one, and says nothing. So the number of
+  // commits is also noted in this file, and a registry that has fewer has lost some.
+  UniqueFd mark_;
+  std::int64_t commits_ = 0;
+  std::unique_ptr<SQLite::Database> database_;
+};
+
+}  // namespace giveway::shuffle
