@@ -1,16 +1,53 @@
-// What one agent's policy carries from one decision to the next.
+// What one agent's policy carries from one decision to the next. Times are by that agent's clock.
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <optional>
+#include <string>
 
 #include "agent/policy/snapshot.h"
 
 namespace giveway::policy {
 
+// Kept for an application that wants more than it holds, or did lately.
+struct Recollection {
+  int held = 0;
+  int peak_wanted = 0;
+  Millis peak_at{0};
+  std::optional<Millis> short_since;    // it has wanted more than it holds
+  Millis grew_at{0};                    // or became short, if that is later
+  std::optional<Millis> offered_since;  // there has been free room for it, which it has not taken
+
+  int strikes = 0;   // how often it left room unused
+  int stuck_at = 0;  // while it held this many
+  bool passed_over = false;
+  std::optional<Millis> passed_over_until;  // if on this agent's own evidence
+
+  static void Fields(auto& self, auto&& field) {
+    field("held", self.held);
+    field("peak_wanted", self.peak_wanted);
+    field("peak_at_ms", self.peak_at);
+    field("short_since_ms", self.short_since);
+    field("grew_at_ms", self.grew_at);
+    field("offered_since_ms", self.offered_since);
+    field("strikes", self.strikes);
+    field("stuck_at", self.stuck_at);
+    field("passed_over", self.passed_over);
+    field("passed_over_until_ms", self.passed_over_until);
+  }
+};
+
 struct Memory {
   std::optional<Millis> decided_at;
+  std::int64_t past_use = 0;  // the own application's recent share of the cluster, in billionths
+  std::map<std::string, Recollection> applications;
 
-  static void Fields(auto& self, auto&& field) { field("decided_at_ms", self.decided_at); }
+  static void Fields(auto& self, auto&& field) {
+    field("decided_at_ms", self.decided_at);
+    field("past_use", self.past_use);
+    field("applications", self.applications);
+  }
 };
 
 }  // namespace giveway::policy

@@ -2,10 +2,23 @@
 // that agents with different pasts still agree.
 #pragma once
 
+#include <string>
+#include <vector>
+
 namespace giveway::policy {
 
 struct Notice {
-  static void Fields(auto& /*self*/, auto&& /*field*/) {}
+  int past_use = 0;                      // its recent share of the cluster, in ten-thousandths
+  int turns_waited = 0;                  // with work but no executor
+  std::vector<std::string> passed_over;  // applications that this agent saw leave room unused
+
+  bool operator==(const Notice&) const = default;
+
+  static void Fields(auto& self, auto&& field) {
+    field("past_use", self.past_use);
+    field("turns_waited", self.turns_waited);
+    field("passed_over", self.passed_over);
+  }
 };
 
 }  // namespace giveway::policy

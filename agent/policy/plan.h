@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,12 +16,14 @@ namespace giveway::policy {
 // What giving one executor back is expected to cost.
 struct Price {
   Millis task_wait{0};
-  std::int64_t moved_bytes = 0;   // to the application's other executors
-  std::int64_t parked_bytes = 0;  // to local disk
+  bool task_wait_unknown = false;  // tasks run, and nothing tells how long they take
+  std::int64_t moved_bytes = 0;    // to the application's other executors
+  std::int64_t parked_bytes = 0;   // to local disk
   std::int64_t lost_bytes = 0;
 
   static void Fields(auto& self, auto&& field) {
     field("task_wait_ms", self.task_wait);
+    field("task_wait_unknown", self.task_wait_unknown);
     field("moved_bytes", self.moved_bytes);
     field("parked_bytes", self.parked_bytes);
     field("lost_bytes", self.lost_bytes);
@@ -81,6 +84,9 @@ struct Standing {
   int target = 0;  // what it holds once the planned moves are done
   std::optional<int> cap;
   std::string waiting;  // if target < wanted: why it gets no more now, as a clause for an operator
+  std::string note;     // if not empty: why it is not in the consumer that it claims
+  // By executor, if that one alone went. For the observer's application; in a single look, for all.
+  std::map<std::string, Price> prices;
 
   static void Fields(auto& self, auto&& field) {
     field("application", self.application);
@@ -90,6 +96,8 @@ struct Standing {
     field("target", self.target);
     field("cap", self.cap);
     field("waiting", self.waiting);
+    field("note", self.note);
+    field("prices", self.prices);
   }
 };
 

@@ -120,6 +120,9 @@ struct Application {
 
   // If not empty: why it can be neither capped nor drained. What it waits for is still demand.
   std::string fixed;
+  // Its agent is live but has another plan. It is fixed, and owed a first executor and no more,
+  // because two plans that disagree would hand executors back and forth.
+  bool other_plan = false;
 
   Resources executor_size;  // no cores: an executor takes every free core of its node
   std::optional<Resources> pending_driver;  // its driver waits for room too
@@ -145,6 +148,7 @@ struct Application {
     field("priority", self.priority);
     field("submitted_ms", self.submitted_ms);
     field("fixed", self.fixed);
+    field("other_plan", self.other_plan);
     field("executor_size", self.executor_size);
     field("pending_driver", self.pending_driver);
     field("allowed_nodes", self.allowed_nodes);

@@ -1,0 +1,73 @@
+#include "agent/policy/caps.h"
+
+#include <algorithm>
+#include <set>
+
+namespace giveway::policy {
+namespace {
+
+// What the applications of one pool are after.
+struct Pressure {
+  bool lacks_room = false;
+  int waiting = 0;
+  bool uncappable_waits = false;
+  bool first_executor_waits = false;  // for a drain
+  std::set<int> awaited_shapes;       // likewise
+};
+
+bool Waits(const ApplicationState& application, const Outcome& outcome) {
+  return !application.passed_over &&
+         (outcome.lacks_room || application.Planned() > application.kept);
+}
+
+Pressure PressureIn(const Cluster& cluster, int pool, const std::vector<Outcome>& outcomes) {
+  Pressure pressure;
+  for (const int index : cluster.pools[pool].applications) {
+    const ApplicationState& application = cluster.applications[index];
+    if (!application.SeatIn(pool)->can_run || !Waits(application, outcomes[index])) continue;
+    ++pressure.waiting;
+    pressure.lacks_room |= outcomes[index].lacks_room;
+    pressure.uncappable_waits |= application.Uncappable() > application.Planned();
+    if (application.granted_later > 0) {
+      pressure.first_executor_waits |= application.kept + application.granted_now == 0;
+      pressure.awaited_shapes.insert(application.shape);
+    }
+  }
+  return pressure;
+}
+
+}  // namespace
+
+std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster,
+                                           const std::vector<Outcome>& outcomes) {
+  std::vector<Pressure> pressures;
+  pressures.reserve(cluster.pools.size());
+  for (int pool = 0; pool < std::ssize(cluster.pools); ++pool) {
+    pressures.push_back(PressureIn(cluster, pool, outcomes));
+  }
+  std::vector<std::optional<int>> caps(cluster.applications.size());
+  for (std::size_t index = 0; index < caps.size(); ++index) {
+    const ApplicationState& application = cluster.applications[index];
+    const Outcome& outcome = outcomes[index];
+    if (!application.movable) continue;
+    bool capped = outcome.limited || outcome.gives || outcome.granted_over_limit > 0;
+    // Asking early for room that a drain will free saves a round of decisions. But the manager
+    // would hand it any room, so it is done only where that cannot rob another beneficiary.
+    bool asks_early = true;
+    for (const Seat& seat : application.seats) {
+      if (!seat.can_run) continue;
+      const Pressure& pressure = pressures[seat.pool];
+      capped |= pressure.lacks_room && pressure.waiting > (Waits(application, outcome) ? 1 : 0);
+      asks_early &= pressure.uncappable_waits ||
+                    (!pressure.first_executor_waits && pressure.awaited_shapes.size() <= 1);
+    }
+    if (!capped) continue;
+    const int sure = application.kept + application.granted_now;
+    const int awaited = std::max(application.granted_later - outcome.granted_over_limit, 0);
+    const int early = asks_early ? awaited : std::min(awaited, sure == 0 ? 1 : 0);
+    caps[index] = std::max(sure + early, application.source->min_executors);
+  }
+  return caps;
+}
+
+}  // namespace giveway::policy

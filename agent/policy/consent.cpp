@@ -1,0 +1,185 @@
+#include "agent/policy/consent.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace giveway::policy {
+namespace {
+
+using enum Obstacle::Kind;
+
+constexpr Millis kAssumedTaskTime{10'000};
+constexpr std::int64_t kBytesMovedPerMillisecond = 100'000;
+
+}  // namespace
+
+void Cost::Add(const Cost& other) {
+  last |= other.last;
+  lost_bytes += other.lost_bytes;
+  reach = std::max(reach, other.reach);
+  busy += other.busy;
+  delay = std::max(delay, other.delay);
+  bytes += other.bytes;
+  age += other.age;
+}
+
+Cost Consent::CostOf(int executor) const {
+  const ExecutorState& state = cluster_.executors[executor];
+  if (state.luggage.facts == nullptr) return {.last = true};
+  const ExecutorFacts& facts = *state.luggage.facts;
+  const Keeps& keeps = cluster_.applications[state.application].source->keeps;
+  const bool busy = facts.running_tasks > 0;
+  const std::int64_t bytes = facts.spillable_bytes + facts.memory_only_bytes +
+                             (keeps.disk_blocks ? 0 : facts.disk_bytes) +
+                             (keeps.shuffle ? 0 : facts.shuffle_bytes);
+  constexpr Millis kForEver = std::chrono::years(100);
+  const Millis wait = busy ? facts.task_time_left.value_or(kAssumedTaskTime) : Millis{0};
+  return {.busy = busy ? 1 : 0,
+          .delay = std::min(wait, kForEver) + Millis{bytes / kBytesMovedPerMillisecond},
+          .bytes = bytes,
+          .age = std::min(facts.age, kForEver)};
+}
+
+void Consent::SortCheapestFirst(std::vector<int>& executors) const {
+  std::vector<std::pair<Cost, int>> priced;
+  priced.reserve(executors.size());
+  for (const int executor : executors) priced.emplace_back(CostOf(executor), executor);
+  std::sort(priced.begin(), priced.end(), [&](const auto& a, const auto& b) {
+    if (const auto order = a.first <=> b.first; std::is_neq(order)) return std::is_lt(order);
+    const ExecutorState& one = cluster_.executors[a.second];
+    const ExecutorState& other = cluster_.executors[b.second];
+    return std::tie(one.application, one.source->id) <
+           std::tie(other.application, other.source->id);
+  });
+  for (std::size_t i = 0; i < priced.size(); ++i) executors[i] = priced[i].second;
+}
+
+bool Consent::HasSurplus(const ApplicationState& application) {
+  return application.movable &&
+         application.kept > std::max(application.lately_wanted, application.Treatment().reserve);
+}
+
+bool Consent::MayLose(const ApplicationState& donor) {
+  return donor.Treatment().lose_cache && !donor.source->keeps.irreplaceable_cache;
+}
+
+bool Consent::AtDrainBound(const ApplicationState& donor) const {
+  return paced_ && donor.drains >= donor.Treatment().max_drains;
+}
+
+bool Consent::HadItsTurn(int executor) const {
+  const ExecutorFacts* facts = cluster_.executors[executor].luggage.facts;
+  return facts != nullptr && facts->age >= settings_.turn;
+}
+
+bool Consent::IsSpare(int executor, Obstacle& obstacle) const {
+  const ExecutorState& state = cluster_.executors[executor];
+  const ApplicationState& donor = cluster_.applications[state.application];
+  const ExecutorFacts* facts = state.luggage.facts;
+  if (!HasSurplus(donor) || facts == nullptr || facts->running_tasks > 0) return false;
+  const Millis all_idle = std::max(donor.source->idle_for.value_or(Millis{0}), Millis{0});
+  Millis left = donor.Treatment().idle_timeout - std::max(facts->idle_for, all_idle);
+  if (donor.kept == 1) {
+    if (!donor.source->idle_for) return false;
+    left = std::max(left, donor.Treatment().park_after - all_idle);
+  }
+  if (left <= Millis{0}) return true;
+  alarm_.SetWithin(left);
+  obstacle.Raise({kIdleTimeout, state.application});
+  return false;
+}
+
+std::optional<Victim> Consent::ByShare(const Need& need, const Amount& gain, int pool, int leaf,
+                                       const Amount& loss, Obstacle& obstacle) const {
+  if (need.application == kNone || (need.other_plan && !need.first)) return std::nullopt;
+  const ShareTree& tree = cluster_.pools[pool].tree;
+  const Verdict verdict = tree.Judge(need.leaf, gain, leaf, loss);
+  if (verdict == Verdict::kProtected) {
+    if (need.first && tree.BorrowsAt(need.leaf, gain) == kNone) obstacle.Raise({kGuarantees});
+    return std::nullopt;
+  }
+  if (verdict == Verdict::kBelowShare && !need.first) return std::nullopt;
+
+  const bool last = cluster_.applications[tree[leaf].application].kept == 1;
+  const bool outranked = verdict >= Verdict::kBorrowed && !need.other_plan;
+  if (verdict == Verdict::kBelowShare || (last && !outranked)) {
+    // These exemptions are not for a borrower, except among its like.
+    const int borrows_at = tree.BorrowsAt(need.leaf, gain);
+    if (!need.first) return std::nullopt;
+    if (borrows_at != kNone && !tree.IsUnder(leaf, tree[borrows_at].parent)) return std::nullopt;
+  }
+  if (last && !outranked) {
+    if (need.turn) return Victim{.reason = Reason::kTurn, .reach = Reach::kLast};
+    obstacle.Raise({kLastExecutors});
+    return std::nullopt;
+  }
+  Victim victim{.reason = need.first ? Reason::kFirstExecutor : Reason::kFairShare};
+  if (verdict == Verdict::kOwed) victim.reason = Reason::kOwned;
+  if (verdict == Verdict::kBelowShare) victim.reach = Reach::kBelowShare;
+  if (last) victim.reach = Reach::kLast;
+  return victim;
+}
+
+bool Consent::Considers(const Need& need, const Amount& gain, int pool, int leaf,
+                        Obstacle& obstacle) const {
+  const int index = cluster_.pools[pool].tree[leaf].application;
+  const ApplicationState& donor = cluster_.applications[index];
+  // Nobody grows and shrinks in one step.
+  if (index == need.application || donor.kept == 0 || donor.granted_now > 0) return false;
+  if (!HasSurplus(donor) && !ByShare(need, gain, pool, leaf, donor.smallest, obstacle)) {
+    return false;
+  }
+  if (!donor.movable) obstacle.Raise({kFixedDonor, index});
+  return donor.movable;
+}
+
+bool Consent::CanDrain(int executor, Obstacle& obstacle) const {
+  const ExecutorState& state = cluster_.executors[executor];
+  const ApplicationState& donor = cluster_.applications[state.application];
+  if (state.leaving || state.marked || !state.counted || !donor.movable ||
+      cluster_.nodes[state.node].overcommitted) {
+    return false;
+  }
+  if (donor.kept <= donor.source->min_executors) {
+    obstacle.Raise({kDonorMinimum, state.application});
+  } else if (state.luggage.facts == nullptr) {
+    obstacle.Raise({kNoFacts, state.application});
+  } else if (!state.luggage.facts->pinned.empty()) {
+    obstacle.Raise({kPinned, state.application, state.luggage.facts->pinned});
+  } else {
+    return true;
+  }
+  return false;
+}
+
+std::optional<Victim> Consent::Permit(const Need& need, const Amount& gain, int executor,
+                                      Obstacle& obstacle) const {
+  const ExecutorState& state = cluster_.executors[executor];
+  const ApplicationState& donor = cluster_.applications[state.application];
+  if (state.leaving || state.application == need.application || donor.granted_now > 0) {
+    return std::nullopt;
+  }
+  std::optional<Victim> victim =
+      Victim{.reason = need.application == kNone ? Reason::kHeadroom : Reason::kIdle,
+             .reach = Reach::kSpare};
+  if (!IsSpare(executor, obstacle)) {
+    victim = ByShare(need, gain, cluster_.nodes[state.node].pool, cluster_.LeafOf(state),
+                     state.size, obstacle);
+  }
+  if (!victim || !CanDrain(executor, obstacle)) return std::nullopt;
+  victim->executor = executor;
+
+  if (!need.first && !need.faster_than && AtDrainBound(donor)) {
+    obstacle.Raise({kDrainBound});
+    return std::nullopt;
+  }
+  const Cost cost = CostOf(executor);
+  if (need.faster_than && cost.delay >= *need.faster_than) return std::nullopt;
+  if (need.new_demand && victim->reason != Reason::kOwned && (cost.busy > 0 || cost.bytes > 0)) {
+    obstacle.Raise({kDemandIsNew});
+    return std::nullopt;
+  }
+  return victim;
+}
+
+}  // namespace giveway::policy

@@ -1,0 +1,95 @@
+// Whether one executor may be taken for one need, and what that costs.
+#pragma once
+
+#include <optional>
+
+#include "agent/policy/cluster.h"
+#include "agent/policy/history.h"
+#include "agent/policy/obstacle.h"
+#include "agent/policy/plan.h"
+
+namespace giveway::policy {
+
+// Room for one executor.
+struct Need {
+  int application = kNone;  // kNone for headroom, which takes only spare executors
+  int leaf = kNone;
+  int shape = kNone;
+  bool first = false;
+  bool turn = false;        // it has waited long enough to take another's last executor
+  bool new_demand = false;  // so that a fair share alone justifies only what costs nothing
+  bool other_plan = false;
+  std::optional<Millis> faster_than;  // when it replaces a slow drain
+};
+
+// How far taking an executor goes, the mildest first.
+enum class Reach { kSpare, kAboveShare, kBelowShare, kLast };
+
+struct Victim {
+  int executor = kNone;
+  Reason reason = Reason::kFairShare;
+  Reach reach = Reach::kAboveShare;
+};
+
+// Of a set of victims. The cheaper set
+//   1. leaves no working application without an executor;
+//   2. loses less data;
+//   3. is spare, or else above its application's share;
+//   4. has fewer busy executors;
+//   5. is gone sooner, by its tasks' expected end and the bytes that it must move;
+//   6. holds less data;
+//   7. is younger.
+struct Cost {
+  bool last = false;
+  std::int64_t lost_bytes = 0;
+  Reach reach = Reach::kSpare;
+  int busy = 0;
+  Millis delay{0};
+  std::int64_t bytes = 0;
+  Millis age{0};
+
+  auto operator<=>(const Cost&) const = default;
+
+  void Add(const Cost& other);
+};
+
+class Consent {
+ public:
+  Consent(const Cluster& cluster, const Settings& settings, bool paced, Alarm& alarm)
+      : cluster_(cluster), settings_(settings), paced_(paced), alarm_(alarm) {}
+
+  // What the executor's own facts tell of its cost.
+  [[nodiscard]] Cost CostOf(int executor) const;
+  // By that cost, and then by id.
+  void SortCheapestFirst(std::vector<int>& executors) const;
+
+  // It holds more executors than its work, its reserve and its minimum account for.
+  [[nodiscard]] static bool HasSurplus(const ApplicationState& application);
+
+  // A quick test of a whole application. If false, Permit refuses all its executors.
+  [[nodiscard]] bool Considers(const Need& need, const Amount& gain, int pool, int leaf,
+                               Obstacle& obstacle) const;
+  // As things stand, with earlier victims already released.
+  [[nodiscard]] std::optional<Victim> Permit(const Need& need, const Amount& gain, int executor,
+                                             Obstacle& obstacle) const;
+  // The parts of Permit that hold for any drain.
+  [[nodiscard]] bool CanDrain(int executor, Obstacle& obstacle) const;
+  [[nodiscard]] bool AtDrainBound(const ApplicationState& donor) const;
+  [[nodiscard]] static bool MayLose(const ApplicationState& donor);
+
+  // Its application has had an executor for a whole turn.
+  [[nodiscard]] bool HadItsTurn(int executor) const;
+
+ private:
+  [[nodiscard]] bool IsSpare(int executor, Obstacle& obstacle) const;
+  [[nodiscard]] std::optional<Victim> ByShare(const Need& need, const Amount& gain, int pool,
+                                              int leaf, const Amount& loss,
+                                              Obstacle& obstacle) const;
+
+  const Cluster& cluster_;
+  const Settings& settings_;
+  bool paced_;  // a single look shows every move at once
+  Alarm& alarm_;
+};
+
+}  // namespace giveway::policy

@@ -1,0 +1,26 @@
+// Which consumer an application belongs to, and which group a node.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "agent/policy/settings.h"
+#include "agent/policy/snapshot.h"
+
+namespace giveway::policy {
+
+// `*` stands for any run of characters and `?` for one.
+[[nodiscard]] bool Matches(std::string_view pattern, std::string_view text);
+
+struct Placement {
+  std::string_view consumer;  // a key of the settings; empty: it shares as its user, at the top
+  const Manners* manners = nullptr;
+  std::string note;  // why its claim was refused
+};
+
+// Its own claim if that is allowed, or else the first rule that matches and is allowed.
+[[nodiscard]] Placement Place(const Settings& settings, const Application& application);
+
+[[nodiscard]] bool InGroup(const Group& group, const Node& node);
+
+}  // namespace giveway::policy

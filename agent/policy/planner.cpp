@@ -1,0 +1,452 @@
+#include "agent/policy/planner.h"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <tuple>
+
+#include "agent/policy/consent.h"
+#include "agent/policy/queue.h"
+#include "agent/policy/room.h"
+#include "agent/policy/victims.h"
+
+namespace giveway::policy {
+namespace {
+
+// Bounds the cost of one decision. The next one goes on from there.
+constexpr std::size_t kMostDrainsPerDecision = 256;
+// After this long, a drain that still waits for tasks may be exchanged for a quicker one.
+constexpr Millis kSlowDrain{5000};
+// After this long, a drain no longer keeps its application's others from starting.
+constexpr Millis kStuckDrain{60'000};
+
+class Planner {
+ public:
+  Planner(const Settings& settings, bool single_look, Cluster& cluster, Alarm& alarm)
+      : settings_(settings),
+        paced_(!single_look),
+        cluster_(cluster),
+        alarm_(alarm),
+        consent_(cluster, settings, paced_, alarm) {
+    moves_.outcomes.resize(cluster.applications.size());
+  }
+
+  Moves Run() && {
+    const std::vector<Underway> underway = CountDrainsAsGone();
+    for (int pool = 0; pool < std::ssize(cluster_.pools); ++pool) {
+      rooms_.emplace_back(cluster_, pool);
+    }
+    const std::vector<Promise> promises = KeepPromises(underway);
+    for (int pool = 0; pool < std::ssize(cluster_.pools); ++pool) {
+      cluster_.pools[pool].tree.SortByWealth();
+      searches_.emplace_back(cluster_, pool, rooms_[pool], consent_);
+    }
+    for (const Promise& promise : promises) ExchangeIfSlow(promise);
+    for (int pool = 0; pool < std::ssize(cluster_.pools); ++pool) {
+      EnforceLimits(pool);
+      Serve(pool);
+    }
+    ServePassedOver();
+    RecallTheUnneeded();
+    for (int pool = 0; pool < std::ssize(cluster_.pools); ++pool) KeepHeadroom(pool);
+    return std::move(moves_);
+  }
+
+ private:
+  struct Underway {
+    int executor;
+    int beneficiary;
+  };
+  // Room on one node that drains under way make for one executor.
+  struct Promise {
+    int beneficiary;
+    int node;
+    Amount size;
+    std::vector<int> victims;
+  };
+
+  [[nodiscard]] const Draining& MarkOf(int executor) const {
+    return *cluster_.executors[executor].source->draining;
+  }
+  [[nodiscard]] ShareTree& TreeAt(int node) {
+    return cluster_.pools[cluster_.nodes[node].pool].tree;
+  }
+  [[nodiscard]] int LeafAt(int application, int node) const {
+    return cluster_.applications[application].SeatIn(cluster_.nodes[node].pool)->leaf;
+  }
+  [[nodiscard]] bool CanRecall(int executor) const {
+    const ExecutorState& state = cluster_.executors[executor];
+    return MarkOf(executor).recallable && state.counted &&
+           cluster_.applications[state.application].movable;
+  }
+
+  // In the order in which they are honoured: those that cannot be called off come first.
+  std::vector<Underway> CountDrainsAsGone() {
+    std::vector<Underway> underway;
+    for (int executor = 0; executor < std::ssize(cluster_.executors); ++executor) {
+      if (cluster_.executors[executor].marked) {
+        underway.push_back({executor, cluster_.Find(MarkOf(executor).beneficiary)});
+      }
+    }
+    const auto order = [&](const Underway& drain) {
+      const ExecutorState& state = cluster_.executors[drain.executor];
+      return std::tuple(drain.beneficiary, CanRecall(drain.executor), state.node, state.application,
+                        std::string_view(state.source->id));
+    };
+    std::sort(underway.begin(), underway.end(),
+              [&](const Underway& a, const Underway& b) { return order(a) < order(b); });
+    for (const Underway& drain : underway) {
+      const ExecutorState& state = cluster_.executors[drain.executor];
+      cluster_.Release(drain.executor);
+      TreeAt(state.node).AddLeaving(cluster_.LeafOf(state), state.size);
+      moves_.outcomes[state.application].gives = true;
+      if (MarkOf(drain.executor).elapsed < kStuckDrain) {
+        ++cluster_.applications[state.application].drains;
+      }
+    }
+    return underway;
+  }
+
+  // The room that a drain frees is its beneficiary's, so planning again adds no drain for it.
+  std::vector<Promise> KeepPromises(const std::vector<Underway>& underway) {
+    // Each drain's room is handed out only when its turn comes.
+    for (const Underway& drain : underway) {
+      const ExecutorState& state = cluster_.executors[drain.executor];
+      cluster_.nodes[state.node].free -= state.size;
+    }
+    std::vector<Promise> promises;
+    std::map<std::pair<int, int>, std::vector<int>> gathered;  // by beneficiary and node
+    for (const auto& [executor, beneficiary] : underway) {
+      const ExecutorState& state = cluster_.executors[executor];
+      NodeState& node = cluster_.nodes[state.node];
+      std::vector<int>& victims = gathered[{beneficiary, state.node}];
+      victims.push_back(executor);
+      if (beneficiary == kNone || !StillWanted(executor, beneficiary)) continue;
+      Amount freed;
+      for (const int victim : victims) freed += cluster_.executors[victim].size;
+      const Shape& shape = cluster_.shapes[cluster_.applications[beneficiary].shape];
+      const Amount size = shape.SizeIn(node.free + freed);
+      if (!size.FitsIn(node.free + freed) || !shape.Allows(state.node) ||
+          TreeAt(state.node).Limit(LeafAt(beneficiary, state.node), size) != kNone) {
+        continue;
+      }
+      node.free += freed;
+      const bool now = Grant(beneficiary, state.node, size);
+      if (!now) promises.push_back({beneficiary, state.node, size, victims});
+      victims.clear();
+    }
+    for (const auto& [key, victims] : gathered) {
+      for (const int executor : victims) {
+        const ExecutorState& state = cluster_.executors[executor];
+        cluster_.nodes[state.node].free += state.size;
+        if (CanRecall(executor))
+          cluster_.applications[state.application].unclaimed.push_back(executor);
+      }
+    }
+    return promises;
+  }
+
+  bool StillWanted(int executor, int beneficiary) {
+    const ExecutorState& state = cluster_.executors[executor];
+    const ApplicationState& taker = cluster_.applications[beneficiary];
+    const ApplicationState& donor = cluster_.applications[state.application];
+    if (beneficiary == state.application || taker.passed_over ||
+        taker.Planned() >= taker.lately_wanted ||
+        taker.SeatIn(cluster_.nodes[state.node].pool) == nullptr) {
+      return false;
+    }
+    if (!CanRecall(executor) || taker.Planned() == 0 || donor.kept >= donor.wanted) return true;
+    // The taker may have found room elsewhere since.
+    ShareTree& tree = TreeAt(state.node);
+    const int leaf = cluster_.LeafOf(state);
+    tree.Add(leaf, state.size);
+    const Verdict verdict = tree.Judge(LeafAt(beneficiary, state.node),
+                                       cluster_.shapes[taker.shape].size, leaf, state.size);
+    tree.Remove(leaf, state.size);
+    return verdict >= (donor.kept == 0 ? Verdict::kBorrowed : Verdict::kFair);
+  }
+
+  // A drain is exchanged once it has taken as long as its beneficiary had waited before it, so
+  // that wrong estimates make exchanges ever rarer instead of endless.
+  void ExchangeIfSlow(const Promise& promise) {
+    ApplicationState& taker = cluster_.applications[promise.beneficiary];
+    Millis expected{0};
+    for (const int executor : promise.victims) {
+      const Millis elapsed = MarkOf(executor).elapsed;
+      if (!CanRecall(executor) || elapsed < std::max(kSlowDrain, taker.unserved_for / 2)) return;
+      expected = std::max({expected, elapsed, consent_.CostOf(executor).delay});
+    }
+    const int pool = cluster_.nodes[promise.node].pool;
+    ShareTree& tree = cluster_.pools[pool].tree;
+    const int leaf = LeafAt(promise.beneficiary, promise.node);
+    if (tree.Limit(leaf, promise.size, ShareTree::Counting::kLeavingToo) != kNone) return;
+
+    cluster_.nodes[promise.node].free += promise.size;
+    tree.Remove(leaf, promise.size);
+    --taker.granted_later;
+    for (const int executor : promise.victims) cluster_.Restore(executor);
+    Need need = NeedOf(promise.beneficiary, leaf);
+    need.faster_than = expected / 2;
+    Obstacle unheard;
+    const bool intact = Amount{}.FitsIn(cluster_.nodes[promise.node].free);
+    const std::optional<Move> move = intact ? searches_[pool].For(need, unheard) : std::nullopt;
+    if (move) {
+      for (const int executor : promise.victims) NoteRecall(executor);
+      Carry(*move, need);
+      return;
+    }
+    for (const int executor : promise.victims) cluster_.Release(executor);
+    cluster_.nodes[promise.node].free -= promise.size;
+    tree.Add(leaf, promise.size);
+    ++taker.granted_later;
+  }
+
+  void EnforceLimits(int pool) {
+    const ShareTree& tree = cluster_.pools[pool].tree;
+    if (!tree.HasLimits()) return;
+    for (int branch = tree.Size() - 1; branch >= ShareTree::kRoot; --branch) {
+      while (!OutOfDrains()) {
+        const std::optional<Victim> victim = searches_[pool].OverLimit(branch);
+        if (!victim) break;
+        StartDrain(*victim, kNone);
+      }
+    }
+  }
+
+  void Serve(int pool) {
+    std::vector<int> leaves;
+    for (const int index : cluster_.pools[pool].applications) {
+      const ApplicationState& application = cluster_.applications[index];
+      const Seat& seat = *application.SeatIn(pool);
+      if (seat.can_run && !application.passed_over &&
+          application.Planned() < application.lately_wanted) {
+        leaves.push_back(seat.leaf);
+      }
+    }
+    for (NeedQueue queue(cluster_, pool, leaves); !queue.Empty();) {
+      const int leaf = queue.Neediest();
+      const int index = cluster_.pools[pool].tree[leaf].application;
+      const ApplicationState& application = cluster_.applications[index];
+      const bool served =
+          TakeBack(index, pool) || TakeFreeRoom(index, pool) || MakeRoom(index, pool);
+      if (served && application.Planned() < application.lately_wanted) {
+        queue.Requeue();
+      } else {
+        queue.Drop();
+      }
+    }
+  }
+
+  // They may still have what nobody else wants.
+  void ServePassedOver() {
+    for (int index = 0; index < std::ssize(cluster_.applications); ++index) {
+      const ApplicationState& application = cluster_.applications[index];
+      if (!application.passed_over) continue;
+      moves_.outcomes[index].obstacle = {Obstacle::Kind::kPassedOver};
+      for (const Seat& seat : application.seats) {
+        while (application.Planned() < application.wanted && TakeFreeRoom(index, seat.pool)) {
+        }
+      }
+    }
+  }
+
+  // Calls off one of its own drains whose room nobody needier has taken.
+  bool TakeBack(int application, int pool) {
+    std::vector<int>& drains = cluster_.applications[application].unclaimed;
+    const auto found = std::find_if(drains.begin(), drains.end(), [&](int executor) {
+      const ExecutorState& state = cluster_.executors[executor];
+      const NodeState& node = cluster_.nodes[state.node];
+      return node.pool == pool && state.size.FitsIn(node.free) &&
+             TreeAt(state.node).Limit(cluster_.LeafOf(state), state.size) == kNone;
+    });
+    if (found == drains.end()) return false;
+    cluster_.Restore(*found);
+    NoteRecall(*found);
+    drains.erase(found);
+    return true;
+  }
+
+  void RecallTheUnneeded() {
+    for (int index = 0; index < std::ssize(cluster_.applications); ++index) {
+      // Drains for headroom have no beneficiary that could go away.
+      std::erase_if(cluster_.applications[index].unclaimed,
+                    [&](int executor) { return MarkOf(executor).beneficiary.empty(); });
+      for (const Seat& seat : cluster_.applications[index].seats) {
+        while (TakeBack(index, seat.pool)) {
+        }
+      }
+    }
+  }
+
+  void NoteRecall(int executor) {
+    const ExecutorState& state = cluster_.executors[executor];
+    TreeAt(state.node).AddLeaving(cluster_.LeafOf(state), Amount{} - state.size);
+    moves_.recalls.push_back(
+        {cluster_.applications[state.application].source->id, state.source->id});
+  }
+
+  // A node with room for it within its limits, or kNone.
+  int FreeRoom(int application, int pool) {
+    const ApplicationState& state = cluster_.applications[application];
+    const Shape& shape = cluster_.shapes[state.shape];
+    const int node = rooms_[pool].Find(state.shape);
+    const ShareTree& tree = cluster_.pools[pool].tree;
+    if (!tree.HasLimits()) return node;
+    const Amount size = node == kNone ? shape.size : shape.SizeIn(cluster_.nodes[node].free);
+    const int limit = tree.Limit(state.SeatIn(pool)->leaf, size);
+    if (limit == kNone) return node;
+    Outcome& outcome = moves_.outcomes[application];
+    outcome.limited = true;
+    if (node != kNone || limit != ShareTree::kRoot) {
+      outcome.obstacle.Raise({.kind = Obstacle::Kind::kLimit, .detail = tree[limit].name});
+    }
+    return kNone;
+  }
+
+  bool TakeFreeRoom(int application, int pool) {
+    const int node = FreeRoom(application, pool);
+    if (node == kNone) return false;
+    const Shape& shape = cluster_.shapes[cluster_.applications[application].shape];
+    Grant(application, node, shape.SizeIn(cluster_.nodes[node].free));
+    return true;
+  }
+
+  // True if the room is free already.
+  bool Grant(int application, int node, const Amount& size) {
+    ApplicationState& taker = cluster_.applications[application];
+    Outcome& outcome = moves_.outcomes[application];
+    NodeState& host = cluster_.nodes[node];
+    ShareTree& tree = TreeAt(node);
+    const int leaf = LeafAt(application, node);
+    const bool over_limit = tree.Limit(leaf, size, ShareTree::Counting::kLeavingToo) != kNone;
+    const bool now = size.FitsIn(host.free_now) && !over_limit;
+    if (now) {
+      ++taker.granted_now;
+      host.free_now -= size;
+    } else {
+      ++taker.granted_later;
+      outcome.lacks_room = true;
+      // Only room that is free already could be taken too early.
+      if (over_limit && rooms_[host.pool].HasRoomNow(taker.shape)) ++outcome.granted_over_limit;
+    }
+    host.free -= size;
+    host.free_now = Least(host.free_now, host.free);
+    tree.Add(leaf, size);
+    return now;
+  }
+
+  [[nodiscard]] Need NeedOf(int application, int leaf) const {
+    const ApplicationState& taker = cluster_.applications[application];
+    const bool first = taker.Planned() == 0;
+    return {.application = application,
+            .leaf = leaf,
+            .shape = taker.shape,
+            .first = first,
+            .turn = first && taker.turns_waited > 0 && !taker.source->other_plan,
+            .new_demand = !first && taker.short_for < settings_.demand_delay,
+            .other_plan = taker.source->other_plan};
+  }
+
+  bool MakeRoom(int application, int pool) {
+    using enum Obstacle::Kind;
+    const ApplicationState& taker = cluster_.applications[application];
+    Outcome& outcome = moves_.outcomes[application];
+    const ShareTree& tree = cluster_.pools[pool].tree;
+    const int leaf = taker.SeatIn(pool)->leaf;
+    const Amount& size = cluster_.shapes[taker.shape].size;
+    const int limit = tree.Limit(leaf, size);
+    outcome.lacks_room |= limit == kNone || limit == ShareTree::kRoot;
+    outcome.obstacle.Raise({tree.BorrowsAt(leaf, size) == kNone ? kHasItsShare : kBorrowOnly});
+    if (taker.source->other_plan) outcome.obstacle.Raise({kOtherPlan});
+    if (taker.Planned() >= taker.wanted) return false;
+    for (const Seat& seat : taker.seats) {
+      if (seat.pool > pool && FreeRoom(application, seat.pool) != kNone) return false;
+    }
+    if (OutOfDrains()) {
+      outcome.obstacle.Raise({kDrainBound});
+      return false;
+    }
+
+    const Need need = NeedOf(application, leaf);
+    if (need.new_demand) alarm_.SetWithin(settings_.demand_delay - taker.short_for);
+    const std::optional<Move> move = searches_[pool].For(need, outcome.obstacle);
+    if (!move) return false;
+    // Until it has shown that it can use room, one release is all that may be in vain.
+    if (paced_ && (taker.held == 0 || taker.in_doubt) && taker.Planned() > taker.kept) {
+      outcome.obstacle.Raise({kOneAtATime});
+      return false;
+    }
+    Carry(*move, need);
+    return true;
+  }
+
+  void KeepHeadroom(int index) {
+    const Pool& pool = cluster_.pools[index];
+    if (pool.headroom_shape == kNone ||
+        std::any_of(pool.applications.begin(), pool.applications.end(),
+                    [&](int application) { return moves_.outcomes[application].lacks_room; })) {
+      return;
+    }
+    for (int kept = 0; kept < pool.group->headroom.executors && !OutOfDrains(); ++kept) {
+      int node = rooms_[index].Find(pool.headroom_shape);
+      if (node == kNone) {
+        Obstacle unheard;
+        const auto move = searches_[index].For({.shape = pool.headroom_shape}, unheard);
+        if (!move) return;
+        for (const Victim& victim : move->victims) StartDrain(victim, kNone);
+        node = move->node;
+      }
+      cluster_.nodes[node].free -= cluster_.shapes[pool.headroom_shape].size;
+    }
+  }
+
+  [[nodiscard]] bool OutOfDrains() const {
+    return paced_ && moves_.drains.size() >= kMostDrainsPerDecision;
+  }
+
+  void Carry(const Move& move, const Need& need) {
+    for (const Victim& victim : move.victims) StartDrain(victim, need.application);
+    Grant(need.application, move.node,
+          cluster_.shapes[need.shape].SizeIn(cluster_.nodes[move.node].free));
+  }
+
+  void StartDrain(const Victim& victim, int beneficiary) {
+    const ExecutorState& state = cluster_.executors[victim.executor];
+    ApplicationState& donor = cluster_.applications[state.application];
+    const Price price = cluster_.Release(victim.executor);
+    ++donor.drains;
+    moves_.outcomes[state.application].gives = true;
+    TreeAt(state.node).AddLeaving(cluster_.LeafOf(state), state.size);
+    TreeAt(state.node).SinkByWealth(cluster_.LeafOf(state));
+    rooms_[cluster_.nodes[state.node].pool].Reopen(state.node);
+    moves_.drains.push_back(
+        {.application = donor.source->id,
+         .executor = state.source->id,
+         .node = state.source->node,
+         .beneficiary = beneficiary == kNone ? "" : cluster_.applications[beneficiary].source->id,
+         .reason = victim.reason,
+         .price = price,
+         .migrate = donor.refuge.Migrates(state.luggage),
+         .may_lose = price.lost_bytes > 0 && Consent::MayLose(donor),
+         .grace = donor.Treatment().grace,
+         .kill_after_grace = donor.Treatment().kill_after_grace});
+  }
+
+  const Settings& settings_;
+  bool paced_;
+  Cluster& cluster_;
+  Alarm& alarm_;
+  Consent consent_;
+  std::deque<RoomFinder> rooms_;       // by pool
+  std::deque<VictimSearch> searches_;  // by pool
+
+  Moves moves_;
+};
+
+}  // namespace
+
+Moves PlanMoves(const Settings& settings, bool single_look, Cluster& cluster, Alarm& alarm) {
+  return Planner(settings, single_look, cluster, alarm).Run();
+}
+
+}  // namespace giveway::policy

@@ -1,0 +1,32 @@
+// Plans the moves: who takes free room, who gives way to whom, and which drains are called off.
+#pragma once
+
+#include <vector>
+
+#include "agent/policy/cluster.h"
+#include "agent/policy/history.h"
+#include "agent/policy/obstacle.h"
+#include "agent/policy/plan.h"
+
+namespace giveway::policy {
+
+// What the plan means for one application, beyond the counts in its ApplicationState.
+struct Outcome {
+  Obstacle obstacle;
+  bool limited = false;        // a limit of the plan holds it back
+  bool gives = false;          // an executor of its drains, or is about to
+  bool lacks_room = false;     // the room that is free now does not meet its demand
+  int granted_over_limit = 0;  // of granted_later: over a limit until drains have ended
+};
+
+struct Moves {
+  std::vector<Drain> drains;
+  std::vector<Recall> recalls;
+  std::vector<Outcome> outcomes;  // by application
+};
+
+// Leaves `cluster` as it will be once the moves are done.
+[[nodiscard]] Moves PlanMoves(const Settings& settings, bool single_look, Cluster& cluster,
+                              Alarm& alarm);
+
+}  // namespace giveway::policy

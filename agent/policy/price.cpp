@@ -1,0 +1,69 @@
+#include "agent/policy/price.h"
+
+#include <algorithm>
+
+namespace giveway::policy {
+namespace {
+
+std::int64_t InMemory(const ExecutorFacts& facts) {
+  return facts.spillable_bytes + facts.memory_only_bytes;
+}
+
+std::int64_t Positive(std::int64_t bytes) { return std::max<std::int64_t>(bytes, 0); }
+
+}  // namespace
+
+void Refuge::AddPeer(const Luggage& luggage) {
+  peer_memory_ += luggage.facts->free_memory_bytes;
+  peer_disk_ += luggage.disk_offered;
+}
+
+bool Refuge::Migrates(const Luggage& luggage) const {
+  return !may_park_ || !keeps_.disk_blocks || luggage.parkable < InMemory(*luggage.facts);
+}
+
+Price Refuge::Leave(Luggage& luggage, std::int64_t disk_room) {
+  const ExecutorFacts& facts = *luggage.facts;
+  luggage.parkable = keeps_.disk_blocks ? std::min(InMemory(facts), Positive(disk_room)) : 0;
+  const std::int64_t homeless_before = Homeless();
+  Count(luggage, 1);
+
+  Price price{.lost_bytes = Positive(Homeless() - homeless_before)};
+  if (facts.running_tasks > 0) {
+    price.task_wait = facts.task_time_left.value_or(Millis{0});
+    price.task_wait_unknown = !facts.task_time_left;
+  }
+  price.parked_bytes = luggage.parkable;
+  if (Migrates(luggage)) {
+    price.parked_bytes =
+        std::min(luggage.parkable, Positive(needs_memory_ + prefers_memory_ - peer_memory_));
+  }
+  const std::int64_t at_stake = InMemory(facts) + (keeps_.disk_blocks ? 0 : facts.disk_bytes) +
+                                (keeps_.shuffle ? 0 : facts.shuffle_bytes);
+  price.moved_bytes = Positive(at_stake - price.parked_bytes - price.lost_bytes);
+  return price;
+}
+
+void Refuge::Return(const Luggage& luggage) { Count(luggage, -1); }
+
+void Refuge::Count(const Luggage& luggage, int sign) {
+  const ExecutorFacts& facts = *luggage.facts;
+  peer_memory_ -= sign * facts.free_memory_bytes;
+  peer_disk_ -= sign * luggage.disk_offered;
+  if (!keeps_.shuffle) needs_disk_ += sign * facts.shuffle_bytes;
+  if (keeps_.disk_blocks) {
+    needs_memory_ += sign * (InMemory(facts) - luggage.parkable);
+    if (Migrates(luggage)) prefers_memory_ += sign * luggage.parkable;
+  } else {
+    needs_memory_ += sign * facts.memory_only_bytes;
+    needs_either_ += sign * facts.spillable_bytes;
+    needs_disk_ += sign * facts.disk_bytes;
+  }
+}
+
+std::int64_t Refuge::Homeless() const {
+  const std::int64_t spilled = Positive(needs_either_ - Positive(peer_memory_ - needs_memory_));
+  return Positive(needs_memory_ - peer_memory_) + Positive(needs_disk_ + spilled - peer_disk_);
+}
+
+}  // namespace giveway::policy

@@ -1,0 +1,64 @@
+#include "agent/policy/queue.h"
+
+#include <algorithm>
+
+namespace giveway::policy {
+
+NeedQueue::NeedQueue(const Cluster& cluster, int pool, const std::vector<int>& leaves)
+    : cluster_(cluster), tree_(cluster.pools[pool].tree), heaps_(tree_.Size()) {
+  for (const int leaf : leaves) Push(leaf, leaf);
+  // A branch's index is above its parent's.
+  for (int branch = tree_.Size() - 1; branch > ShareTree::kRoot; --branch) {
+    if (!heaps_[branch].empty()) Push(branch, heaps_[branch].front().leaf);
+  }
+}
+
+bool NeedQueue::Later(const Entry& a, const Entry& b) {
+  if (a.urgency != b.urgency) return a.urgency > b.urgency;
+  if (a.turns_waited != b.turns_waited) return a.turns_waited < b.turns_waited;
+  if (const auto order = a.rank <=> b.rank; std::is_neq(order)) return std::is_gt(order);
+  if (a.can_recall != b.can_recall) return b.can_recall;
+  if (a.past_use != b.past_use) return a.past_use > b.past_use;
+  return a.arrival > b.arrival;
+}
+
+void NeedQueue::Push(int branch, int leaf) {
+  std::vector<Entry>& heap = heaps_[tree_[branch].parent];
+  if (tree_[tree_[branch].parent].children.size() == 1) {
+    heap.push_back({.leaf = leaf});
+    return;
+  }
+  const ApplicationState& application = cluster_.applications[tree_[leaf].application];
+  const Amount& size = cluster_.shapes[application.shape].size;
+  const Rank rank = tree_.RankBefore(leaf, branch, size);
+  const bool first = application.Planned() == 0;
+  int urgency = 2 * static_cast<int>(rank.tier);
+  if (first) {
+    const int borrows_at = tree_.BorrowsAt(leaf, size);
+    if (borrows_at == kNone || tree_[borrows_at].depth <= tree_[branch].depth) --urgency;
+  }
+  heap.push_back({.urgency = urgency,
+                  .turns_waited = first ? application.turns_waited : 0,
+                  .rank = rank,
+                  .can_recall = !application.unclaimed.empty(),
+                  .past_use = tree_[branch].past_use,
+                  .arrival = application.arrival,
+                  .leaf = leaf});
+  std::push_heap(heap.begin(), heap.end(), Later);
+}
+
+void NeedQueue::Advance(bool stays) {
+  const int leaf = Neediest();
+  for (int branch = leaf; branch != ShareTree::kRoot; branch = tree_[branch].parent) {
+    std::vector<Entry>& heap = heaps_[tree_[branch].parent];
+    std::pop_heap(heap.begin(), heap.end(), Later);
+    heap.pop_back();
+    if (branch == leaf) {
+      if (stays) Push(leaf, leaf);
+    } else if (!heaps_[branch].empty()) {
+      Push(branch, heaps_[branch].front().leaf);
+    }
+  }
+}
+
+}  // namespace giveway::policy

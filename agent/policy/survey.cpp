@@ -1,0 +1,304 @@
+// Reads a snapshot into a Cluster, and distrusts whatever in it cannot be true.
+#include <algorithm>
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <utility>
+
+#include "agent/policy/cluster.h"
+
+namespace giveway::policy {
+namespace {
+
+constexpr std::int64_t kMostOnANode = std::int64_t{1} << 28;
+constexpr int kMostExecutors = 100'000;
+constexpr std::int64_t kOneCore = 1000;
+
+bool Possible(const ExecutorFacts& facts) {
+  const auto bytes = {facts.spillable_bytes, facts.memory_only_bytes, facts.disk_bytes,
+                      facts.shuffle_bytes, facts.free_memory_bytes};
+  return std::min(bytes) >= 0 && std::max(bytes) <= kMostBytes && facts.running_tasks >= 0 &&
+         facts.free_disk_bytes.value_or(0) >= 0 &&
+         std::min({facts.age, facts.idle_for, facts.task_time_left.value_or(Millis{0})}) >=
+             Millis{0};
+}
+
+class Surveyor {
+ public:
+  Surveyor(const Settings& settings, const Snapshot& snapshot)
+      : settings_(settings), snapshot_(snapshot) {}
+
+  Cluster Run() && {
+    NameKinds();
+    ReadNodes();
+    ReadApplications();
+    ListResidents();
+    for (ApplicationState& application : cluster_.applications) ChooseShape(application);
+    for (Pool& pool : cluster_.pools) {
+      const Headroom& headroom = pool.group->headroom;
+      if (headroom.executors > 0 && Measurable(headroom.size)) {
+        pool.headroom_shape = Intern({.size = Measure(headroom.size)});
+      }
+    }
+    return std::move(cluster_);
+  }
+
+ private:
+  // Only the resources that somebody asks for matter.
+  void NameKinds() {
+    std::set<std::string> named;
+    const auto note = [&](const Resources& size) {
+      for (const auto& [name, amount] : size.named) {
+        if (amount != 0) named.insert(name);
+      }
+    };
+    for (const Application& application : snapshot_.applications) note(application.executor_size);
+    for (const auto& [name, group] : settings_.groups) note(group.headroom.size);
+    note(settings_.ungrouped.headroom.size);
+    cluster_.kinds = {"cores", "memory"};
+    for (const std::string& name : named) {
+      if (cluster_.kinds.size() < kKinds) cluster_.kinds.push_back(name);
+    }
+  }
+
+  [[nodiscard]] std::size_t KindOf(const std::string& name) const {
+    const auto& kinds = cluster_.kinds;
+    const auto found = std::find(kinds.begin() + kFirstNamed, kinds.end(), name);
+    return found == kinds.end() ? kKinds : static_cast<std::size_t>(found - kinds.begin());
+  }
+
+  [[nodiscard]] bool Measurable(const Resources& size) const {
+    return std::all_of(size.named.begin(), size.named.end(), [&](const auto& need) {
+      return need.second == 0 || KindOf(need.first) < kKinds;
+    });
+  }
+
+  Amount Measure(const Resources& resources) {
+    const auto checked = [&](std::int64_t amount) {
+      if (amount >= 0 && amount <= kMostOnANode) return amount;
+      cluster_.impossible = "the manager reports an amount of resources that cannot be";
+      return std::int64_t{0};
+    };
+    Amount amount{{checked(resources.millicores), checked(resources.memory_mib)}};
+    for (const auto& [name, count] : resources.named) {
+      if (const std::size_t kind = KindOf(name); kind < kKinds) amount.of[kind] = checked(count);
+    }
+    return amount;
+  }
+
+  template <typename T>
+  std::vector<const T*> ById(const std::vector<T>& items) {
+    std::vector<const T*> sorted;
+    sorted.reserve(items.size());
+    for (const T& item : items) sorted.push_back(&item);
+    std::sort(sorted.begin(), sorted.end(), [](const T* a, const T* b) { return a->id < b->id; });
+    const auto same = [](const T* a, const T* b) { return a->id == b->id; };
+    if (std::adjacent_find(sorted.begin(), sorted.end(), same) != sorted.end()) {
+      cluster_.impossible = "the manager lists a node or an application twice";
+    }
+    return sorted;
+  }
+
+  void ReadNodes() {
+    for (const auto& [name, group] : settings_.groups) cluster_.pools.push_back({.group = &group});
+    cluster_.pools.push_back({.group = &settings_.ungrouped});
+    cluster_.nodes.reserve(snapshot_.nodes.size());
+    node_index_.reserve(snapshot_.nodes.size());
+    std::vector<Amount> capacity(cluster_.pools.size());
+    std::vector<Amount> usable(cluster_.pools.size());
+    for (const Node* node : ById(snapshot_.nodes)) {
+      const int index = static_cast<int>(cluster_.nodes.size());
+      int pool = 0;
+      while (pool + 1 < std::ssize(cluster_.pools) &&
+             !InGroup(*cluster_.pools[pool].group, *node)) {
+        ++pool;
+      }
+      const Amount whole = Measure(node->capacity);
+      const Amount room = Most(whole - Measure(node->other_load), {});
+      cluster_.nodes.push_back({.source = node, .pool = pool, .usable = room, .free = room});
+      cluster_.pools[pool].nodes.push_back(index);
+      cluster_.capacity += whole;
+      capacity[pool] += whole;
+      usable[pool] += room;
+      node_index_.emplace(node->id, index);
+    }
+    for (std::size_t pool = 0; pool < cluster_.pools.size(); ++pool) {
+      cluster_.pools[pool].tree = ShareTree(capacity[pool], usable[pool]);
+    }
+  }
+
+  void ReadApplications() {
+    std::size_t executors = 0;
+    for (const Application& application : snapshot_.applications) {
+      executors += application.executors.size();
+    }
+    cluster_.executors.reserve(executors);
+    cluster_.applications.reserve(snapshot_.applications.size());
+    last_tenant_.assign(cluster_.nodes.size(), kNone);
+    tenancies_.resize(cluster_.nodes.size());
+    for (const Application* application : ById(snapshot_.applications)) Read(*application);
+
+    std::vector<std::pair<std::int64_t, int>> arrivals;
+    for (const ApplicationState& application : cluster_.applications) {
+      arrivals.emplace_back(application.source->submitted_ms, arrivals.size());
+    }
+    std::sort(arrivals.begin(), arrivals.end());
+    for (int place = 0; place < std::ssize(arrivals); ++place) {
+      cluster_.applications[arrivals[place].second].arrival = place;
+    }
+  }
+
+  void Read(const Application& source) {
+    const int index = static_cast<int>(cluster_.applications.size());
+    ApplicationState& application = cluster_.applications.emplace_back();
+    application.source = &source;
+    application.placement = Place(settings_, source);
+    application.first_executor = static_cast<int>(cluster_.executors.size());
+    for (const Executor& executor : source.executors) Read(executor, index);
+
+    const bool may_park = source.idle_for && *source.idle_for >= application.Treatment().park_after;
+    application.refuge = Refuge(source.keeps, may_park);
+    for (ExecutorState& executor : std::span(cluster_.executors).last(application.executors)) {
+      Luggage& luggage = executor.luggage;
+      if (luggage.facts == nullptr) continue;
+      // Executors on one node report the same disk.
+      luggage.disk_offered =
+          std::min(luggage.facts->free_disk_bytes.value_or(kMostBytes), kMostBytes) /
+          tenancies_[executor.node];
+      application.refuge.AddPeer(luggage);
+    }
+
+    const bool known = source.wanted && *source.wanted >= 0 && Measurable(source.executor_size);
+    application.movable = known && source.fixed.empty() && !source.other_plan;
+    application.wanted = application.held;
+    if (source.pending_driver) {
+      application.movable = false;
+      application.wanted = 1;
+    } else if (known) {
+      const int most = std::clamp(source.max_executors.value_or(kMostExecutors), 0, kMostExecutors);
+      application.wanted = std::min(std::max(*source.wanted, source.min_executors), most);
+    }
+    application.lately_wanted = application.wanted;
+  }
+
+  void Read(const Executor& source, int owner) {
+    const auto node = node_index_.find(source.node);
+    if (node == node_index_.end()) return;  // a ghost
+    ApplicationState& application = cluster_.applications[owner];
+    NodeState& host = cluster_.nodes[node->second];
+    const Amount size = Measure(source.size);
+    cluster_.executors.push_back(
+        {.source = &source,
+         .application = owner,
+         .node = node->second,
+         .counted = !source.other_profile,
+         .marked = source.draining.has_value(),
+         .luggage = {.facts = source.facts && Possible(*source.facts) ? &*source.facts : nullptr},
+         .size = size});
+    host.free -= size;
+    ++host.residents;
+    if (std::exchange(last_tenant_[node->second], owner) != owner) tenancies_[node->second] = 0;
+    ++tenancies_[node->second];
+    if (application.SeatIn(host.pool) == nullptr) application.seats.push_back({.pool = host.pool});
+    ++application.executors;
+    if (source.other_profile) return;
+    application.smallest = application.kept == 0 ? size : Least(application.smallest, size);
+    ++application.kept;
+    if (!source.draining) ++application.held;
+  }
+
+  void ListResidents() {
+    int listed = 0;
+    for (NodeState& node : cluster_.nodes) {
+      node.first_resident = listed;
+      listed += std::exchange(node.residents, 0);
+      node.overcommitted = !Amount{}.FitsIn(node.free);
+      node.free_now = node.free;
+    }
+    cluster_.residents.resize(listed);
+    for (int executor = 0; executor < listed; ++executor) {
+      NodeState& node = cluster_.nodes[cluster_.executors[executor].node];
+      cluster_.residents[node.first_resident + node.residents++] = executor;
+    }
+  }
+
+  [[nodiscard]] int FirstWithRoom(const Shape& shape, Amount NodeState::* room) const {
+    for (int node = 0; node < std::ssize(cluster_.nodes); ++node) {
+      if (shape.size.FitsIn(cluster_.nodes[node].*room) && shape.Allows(node)) return node;
+    }
+    return kNone;
+  }
+
+  void ChooseShape(ApplicationState& application) {
+    const Application& source = *application.source;
+    Shape shape{.size = Measure(source.executor_size)};
+    if (shape.size.of[kCores] == 0) {
+      shape.takes_all_cores = true;
+      shape.size.of[kCores] = kOneCore;
+    }
+    if (!source.allowed_nodes.empty()) {
+      shape.nodes.emplace();
+      for (const std::string& id : source.allowed_nodes) {
+        const auto node = node_index_.find(id);
+        if (node != node_index_.end()) shape.nodes->push_back(node->second);
+      }
+      std::sort(shape.nodes->begin(), shape.nodes->end());
+    }
+    if (source.pending_driver) AddDriver(Measure(*source.pending_driver), shape);
+    application.shape = Intern(std::move(shape));
+
+    for (const int pool : pools_of_shape_[application.shape]) {
+      if (application.SeatIn(pool) == nullptr) application.seats.push_back({.pool = pool});
+      for (Seat& seat : application.seats) seat.can_run |= seat.pool == pool;
+    }
+    std::sort(application.seats.begin(), application.seats.end(),
+              [](const Seat& a, const Seat& b) { return a.pool < b.pool; });
+  }
+
+  // Whichever of the driver and its first executor has no room yet is what room is made for.
+  void AddDriver(const Amount& size, Shape& executor) {
+    const Shape driver{.size = size, .nodes = executor.nodes};
+    if (const int node = FirstWithRoom(driver, &NodeState::free); node != kNone) {
+      cluster_.nodes[node].free -= size;
+      cluster_.nodes[node].free_now -= size;
+      return;
+    }
+    const Shape both{.size = size + executor.size, .nodes = executor.nodes};
+    const bool together = FirstWithRoom(executor, &NodeState::free) == kNone &&
+                          FirstWithRoom(both, &NodeState::usable) != kNone;
+    executor = together ? both : driver;
+  }
+
+  int Intern(Shape shape) {
+    const auto [entry, added] = shape_index_.try_emplace(shape, cluster_.shapes.size());
+    if (!added) return entry->second;
+    std::vector<int>& pools = pools_of_shape_.emplace_back();
+    for (int pool = 0; pool < std::ssize(cluster_.pools); ++pool) {
+      const std::vector<int>& nodes = cluster_.pools[pool].nodes;
+      if (std::any_of(nodes.begin(), nodes.end(), [&](int node) {
+            return shape.size.FitsIn(cluster_.nodes[node].usable) && shape.Allows(node);
+          })) {
+        pools.push_back(pool);
+      }
+    }
+    cluster_.shapes.push_back(std::move(shape));
+    return entry->second;
+  }
+
+  const Settings& settings_;
+  const Snapshot& snapshot_;
+  Cluster cluster_;
+  std::unordered_map<std::string_view, int> node_index_;
+  std::map<Shape, int> shape_index_;
+  std::vector<std::vector<int>> pools_of_shape_;
+  std::vector<int> last_tenant_;  // by node: the application being read, if it has executors there
+  std::vector<int> tenancies_;    // and how many
+};
+
+}  // namespace
+
+Cluster Survey(const Settings& settings, const Snapshot& snapshot) {
+  return Surveyor(settings, snapshot).Run();
+}
+
+}  // namespace giveway::policy

@@ -1,0 +1,214 @@
+// Which executor goes, what becomes of its data, and when idleness is enough.
+#include "tests/unit/policy/world.h"
+
+namespace giveway::policy {
+namespace {
+
+ExecutorFacts Cached(std::int64_t spillable, std::int64_t memory_only, std::int64_t free) {
+  ExecutorFacts facts = Idle();
+  facts.spillable_bytes = spillable * kMiB;
+  facts.memory_only_bytes = memory_only * kMiB;
+  facts.free_memory_bytes = free * kMiB;
+  facts.free_disk_bytes = 1000 * kMiB;
+  return facts;
+}
+
+// An idle notebook holds the whole cluster, and another application waits.
+World Notebook(const std::vector<ExecutorFacts>& executors, int newcomer_wants) {
+  World world(2 * static_cast<int>(executors.size()));
+  Application& notebook = world.Add("notebook", 0);
+  notebook.idle_for = 60s;
+  for (const ExecutorFacts& facts : executors) World::Give(notebook, 1, facts);
+  world.Add("new", newcomer_wants);
+  return world;
+}
+
+TEST(Victim, IsTheCheapest) {
+  struct Case {
+    const char* rule;
+    ExecutorFacts first;
+    ExecutorFacts second;
+    const char* goes;
+  };
+  ExecutorFacts young = Idle();
+  young.age = 59s;
+  ExecutorFacts unknown = Busy();
+  unknown.task_time_left.reset();
+  ExecutorFacts shuffled = Idle();
+  shuffled.shuffle_bytes = kMiB;
+  const Case cases[] = {
+      {"idle before busy", Busy(1ms), Cached(900, 0, 0), "2"},
+      {"empty before cached", Cached(1, 0, 100), Cached(0, 0, 100), "2"},
+      {"unpersisted before cached", Cached(0, 0, 100), Cached(0, 50, 50), "1"},
+      {"less to move", Cached(20, 0, 100), Cached(10, 0, 100), "2"},
+      {"no shuffle output to move", shuffled, Idle(), "2"},
+      {"a short task before one of unknown length", unknown, Busy(3s), "2"},
+      {"young before old", Idle(), young, "2"},
+      {"then by id", Idle(), Idle(), "1"},
+  };
+  for (const auto& [rule, first, second, goes] : cases) {
+    World world(4);
+    World::Give(World::Give(world.Add("donor", 2), 1, first), 1, second).keeps = {};
+    world.Add("new", 1);
+    ASSERT_THAT(world.After().drains, SizeIs(1)) << rule;
+    EXPECT_EQ(world.plan.drains[0].executor, goes) << rule;
+  }
+}
+
+TEST(Shortfall, KeepsTheCacheByDefaultAndSaysSo) {
+  World world = Notebook({Cached(0, 80, 20), Cached(0, 80, 20)}, 1);
+  EXPECT_THAT(world.After().drains, IsEmpty());
+  EXPECT_THAT(world.Of("new").waiting, HasSubstr("notebook would lose cached"));
+}
+
+TEST(Shortfall, IsPredictedWhereFairnessComesFirst) {
+  World world = Notebook({Cached(0, 80, 20), Cached(0, 80, 20)}, 1);
+  world.settings.manners.lose_cache = true;
+  ASSERT_THAT(world.After().drains, SizeIs(1));
+  EXPECT_EQ(world.plan.drains[0].price.moved_bytes, 20 * kMiB);
+  EXPECT_EQ(world.plan.drains[0].price.lost_bytes, 60 * kMiB);
+  EXPECT_TRUE(world.plan.drains[0].may_lose);
+
+  world.snapshot.applications[0].keeps.irreplaceable_cache = true;
+  EXPECT_THAT(world.After().drains, IsEmpty());
+  EXPECT_THAT(world.Of("new").waiting, HasSubstr("local checkpoint"));
+}
+
+TEST(Shortfall, ABusyVictimThatLosesNothingIsPreferred) {
+  World world = Notebook({Cached(0, 80, 20), Cached(0, 80, 20)}, 1);
+  world.settings.manners.lose_cache = true;
+  world.snapshot.nodes[0].capacity = Size(8, 64);
+  World::Give(world.Add("batch", 2), 2);
+  world.After();
+  EXPECT_THAT(world.Drains(), ElementsAre("batch/1>new"));
+  EXPECT_FALSE(world.plan.drains[0].may_lose);
+}
+
+TEST(Peers, ThoseThatLeaveOfferNoRoom) {
+  // 30 each and room for 70: the survivor can take two others' blocks, and not a third's.
+  World world = Notebook(std::vector(4, Cached(0, 30, 70)), 4);
+  EXPECT_THAT(world.Look().drains, SizeIs(2));
+
+  Application& notebook = world.snapshot.applications[0];
+  notebook.executors[0].draining = notebook.executors[1].draining = Draining{.beneficiary = "new"};
+  EXPECT_THAT(world.Look().drains, IsEmpty());
+  notebook.executors[3].facts->free_memory_bytes = 90 * kMiB;
+  world.Look();
+  EXPECT_THAT(world.Drains(), ElementsAre("notebook/3>new"));
+}
+
+TEST(Peers, TakeDiskCapableBlocksOnDiskButTheLastExecutorStays) {
+  World world = Notebook(std::vector(3, Cached(80, 0, 20)), 3);
+  ASSERT_THAT(world.Look().drains, SizeIs(2));
+  for (const Drain& drain : world.plan.drains) {
+    EXPECT_TRUE(drain.migrate);
+    EXPECT_EQ(drain.price.moved_bytes, 80 * kMiB);
+  }
+}
+
+TEST(Peers, ShuffleOutputWithoutAServiceNeedsASurvivor) {
+  ExecutorFacts facts = Idle();
+  facts.shuffle_bytes = kMiB;
+  World world = Notebook({facts, facts}, 2);
+  world.snapshot.applications[0].keeps.shuffle = false;
+  EXPECT_THAT(world.Look().drains, SizeIs(1));
+}
+
+TEST(Parking, AnIdleNotebookGivesEverythingBackAndLosesNothing) {
+  World world = Notebook(std::vector(3, Cached(50, 30, 20)), 3);
+  world.snapshot.applications[0].keeps.disk_blocks = true;
+  ASSERT_THAT(world.Look().drains, SizeIs(3));
+  for (const Drain& drain : world.plan.drains) {
+    EXPECT_EQ(drain.reason, Reason::kIdle);
+    EXPECT_FALSE(drain.migrate);
+    EXPECT_EQ(drain.price.parked_bytes, 80 * kMiB);
+    EXPECT_EQ(drain.price.lost_bytes, 0);
+  }
+  EXPECT_EQ(world.Of("notebook").cap, 0);
+}
+
+TEST(Parking, ExecutorsOnOneNodeShareItsDisk) {
+  ExecutorFacts facts = Cached(80, 0, 0);
+  facts.free_disk_bytes = 200 * kMiB;
+  World world = Notebook(std::vector(3, facts), 3);
+  world.snapshot.applications[0].keeps.disk_blocks = true;
+  EXPECT_THAT(world.Look().drains, SizeIs(2));
+}
+
+TEST(Parking, BeforeItsTimeTheCacheMigratesAndTheShareIsKept) {
+  ExecutorFacts facts = Cached(30, 0, 70);
+  facts.idle_for = 3s;
+  World world = Notebook(std::vector(4, facts), 4);
+  Application& notebook = world.snapshot.applications[0];
+  notebook.keeps.disk_blocks = true;
+  notebook.idle_for = 3s;
+  ASSERT_THAT(world.After().drains, SizeIs(1));
+  EXPECT_TRUE(world.plan.drains[0].migrate);
+  EXPECT_EQ(world.plan.drains[0].price.moved_bytes, 30 * kMiB);
+
+  EXPECT_THAT(world.Look().drains, SizeIs(2));
+  EXPECT_EQ(world.Of("new").waiting, "notebook has not been idle for long enough");
+  EXPECT_EQ(world.plan.decide_again_in, 7s);
+}
+
+TEST(Parking, TheLastExecutorWaitsForItsOwnTime) {
+  World world = Notebook({Idle(), Idle()}, 2);
+  world.settings.manners.park_after = 5min;
+  EXPECT_THAT(world.Look().drains, SizeIs(1));
+  world.snapshot.applications[0].idle_for = 5min;
+  EXPECT_THAT(world.Look().drains, SizeIs(2));
+}
+
+TEST(Reserve, IsKeptAgainstIdlenessButNotAgainstFairness) {
+  World world = Notebook(std::vector(4, Idle()), 4);
+  world.settings.manners.reserve = 1;
+  world.Look();
+  EXPECT_THAT(world.Targets(), ElementsAre(1, 3));
+  world.settings.manners.reserve = 4;
+  world.Look();
+  EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
+}
+
+TEST(Drains, AreBoundedAndCarryTheDonorsGrace) {
+  World world(200);
+  world.snapshot.nodes[0].capacity = Size(200, 100);
+  Application& batch = World::Give(world.Add("batch", 100), 99);
+  World::Give(world.Add("new", 100), 1);
+  world.Join(batch, "night");
+  world.settings.consumers["night"].manners = {
+      .grace = 7s, .kill_after_grace = true, .max_drains = 5};
+  ASSERT_THAT(world.After(1s).drains, SizeIs(5));
+  EXPECT_EQ(world.plan.drains[0].grace, 7s);
+  EXPECT_TRUE(world.plan.drains[0].kill_after_grace);
+}
+
+TEST(Headroom, ComesFromIdleExecutorsOnly) {
+  World world(8);
+  world.settings.ungrouped.headroom = {.executors = 2, .size = Size(2)};
+  World::Give(world.Add("busy", 3), 3);
+  World::Give(world.Add("idle", 0), 1, Idle()).idle_for = 60s;
+  world.After();
+  EXPECT_THAT(world.Drains(), ElementsAre("idle/1>"));
+  EXPECT_EQ(world.plan.drains[0].reason, Reason::kHeadroom);
+}
+
+TEST(Headroom, StopsWhenThereIsEnoughAndYieldsToWork) {
+  World world(8);
+  world.settings.ungrouped.headroom = {.executors = 1, .size = Size(2)};
+  World::Give(world.Add("idle", 0), 3, Idle(1s)).idle_for = 60s;
+  EXPECT_THAT(world.After().drains, IsEmpty());
+  world.Add("busy", 100);
+  world.Look();
+  EXPECT_THAT(world.Targets(), ElementsAre(0, 4));
+}
+
+TEST(Prices, AreListedForEachOwnExecutor) {
+  World world = Notebook({Cached(0, 80, 20), Busy(700ms)}, 0);
+  world.snapshot.self = "notebook";
+  world.After();
+  EXPECT_EQ(world.Of("notebook").prices.at("1").lost_bytes, 80 * kMiB);
+  EXPECT_EQ(world.Of("notebook").prices.at("2").task_wait, 700ms);
+}
+
+}  // namespace
+}  // namespace giveway::policy
