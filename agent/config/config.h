@@ -30,14 +30,13 @@ class Reloader {
 
   [[nodiscard]] const Config& Current() const { return config_; }
 
-  // Costs one stat. True if Current() has changed. An edit is read once the file has stayed the
-  // same between two calls; a bad one keeps the old plan and is logged once.
+  // Costs one stat. True if Current() has changed. An edit is read once the file has been left
+  // alone for half a second; a bad one keeps the old plan and is logged once.
   bool Poll();
 
  private:
   Config config_;
-  std::string seen_;  // the file's identity at the last call
-  std::string read_;  // and when it was last read
+  std::string read_;  // what stat said when the file was last read
 };
 
 }  // namespace giveway::config

@@ -1,0 +1,117 @@
+#include "agent/config/config.h"
+
+#include <sys/stat.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <filesystem>
+#include <utility>
+
+#include "agent/config/plan.h"
+#include "agent/config/table.h"
+#include "common/json_fields.h"
+#include "common/log.h"
+#include "common/text.h"
+
+namespace giveway::config {
+namespace {
+
+constexpr const char* kDefaultPath = "/etc/giveway/giveway.toml";
+constexpr std::chrono::milliseconds kLeftAlone{500};
+
+std::vector<std::string> ReadClusterUrls(const Table& table) {
+  table.Expect({"url"});
+  std::vector<std::string> urls = table.Texts("url");
+  for (const std::string& url : urls) {
+    const std::string lower = Lower(url);
+    if ((!lower.starts_with("http://") && !lower.starts_with("https://")) ||
+        lower.ends_with("//")) {
+      table.Refuse("url",
+                   R"('url' must be the manager's web address, such as "http://master:8080")");
+    }
+  }
+  return urls;
+}
+
+std::string ReadBoardUrl(const Table& table) {
+  table.Expect({"url"});
+  std::string url = table.Text("url").value_or("");
+  if (!url.empty() && !url.starts_with("file:///")) {
+    table.Refuse("url", R"('url' must name a directory, such as "file:///run/giveway")");
+  }
+  return url;
+}
+
+Result<Config> LoadFile(const std::string& path) {
+  std::error_code no_working_directory;
+  Config config{.path = std::filesystem::absolute(path, no_working_directory)};
+  const auto read = ReadToml(path, [&](const Table& root) {
+    // The plan first: a newer version's keys are no misspellings.
+    config.settings = ReadPlan(root);
+    root.Expect(TopLevelKeys());
+    config.cluster_urls = ReadClusterUrls(root.Child("cluster"));
+    config.board_url = ReadBoardUrl(root.Child("board"));
+  });
+  if (!read) return ErrorOf(read);
+  return config;
+}
+
+}  // namespace
+
+Result<Config> Load(const std::string& flag_path) {
+  if (!flag_path.empty()) return LoadFile(flag_path);
+  if (const char* path = std::getenv("GIVEWAY_CONFIG"); path != nullptr && *path != '\0') {
+    return LoadFile(path);
+  }
+  // A file that is there but out of reach must not pass for an absent one.
+  std::error_code error;
+  if (std::filesystem::exists(kDefaultPath, error) || error) return LoadFile(kDefaultPath);
+  return Config{};
+}
+
+std::string Hash(const policy::Settings& settings) {
+  std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a, which is the same on every host and release
+  for (const char c : json::Encode(settings)) {
+    hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001b3;
+  }
+  return fmt::format("{:016x}", hash);
+}
+
+Reloader::Reloader(Config config) : config_(std::move(config)) {}
+
+bool Reloader::Poll() {
+  const std::string path = config_.path.empty() ? kDefaultPath : config_.path;
+  struct stat status{};
+  const bool exists = stat(path.c_str(), &status) == 0;
+  if (!exists && config_.path.empty()) return false;
+  // A pipe was read once and for all.
+  if (exists && !S_ISREG(status.st_mode)) return false;
+  const auto modified = std::chrono::seconds(status.st_mtim.tv_sec) +
+                        std::chrono::nanoseconds(status.st_mtim.tv_nsec);
+  std::string identity =
+      fmt::format("{} {} {} {}.{}", status.st_ino, status.st_size, modified.count(),
+                  status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  const auto age = std::chrono::system_clock::now().time_since_epoch() - modified;
+  if (identity == read_ || std::chrono::abs(age) < kLeftAlone) return false;
+  read_ = std::move(identity);
+
+  auto loaded = LoadFile(path);
+  if (!loaded) {
+    log::Warning("the plan stays as it was: {}", loaded.error().message);
+    return false;
+  }
+  if (Hash(loaded->settings) == Hash(config_.settings) &&
+      loaded->cluster_urls == config_.cluster_urls && loaded->board_url == config_.board_url) {
+    return false;
+  }
+  if (status.st_size == 0) {
+    log::Warning("the plan stays as it was: {} is empty; for the defaults, write version = 1",
+                 path);
+    return false;
+  }
+  config_ = std::move(*loaded);
+  log::Info("read {} again: the plan is now {}", path, Hash(config_.settings));
+  return true;
+}
+
+}  // namespace giveway::config
