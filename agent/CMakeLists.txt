@@ -1,2 +1,7 @@
 add_subdirectory(config)
 add_subdirectory(policy)
+add_subdirectory(http)
+add_subdirectory(spark)
+add_subdirectory(cluster)
+add_subdirectory(board)
+add_subdirectory(plugin)

@@ -1,0 +1,45 @@
+// What one agent publishes about its application.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "agent/policy/reclaim.h"
+#include "agent/policy/snapshot.h"
+#include "common/result.h"
+
+namespace giveway::board {
+
+inline constexpr int kRecordVersion = 1;
+inline constexpr std::size_t kMaxRecordBytes = 8 << 20;
+
+struct Record {
+  int version = 0;            // set by the board
+  std::int64_t sequence = 0;  // likewise; it stops when the agent does
+  std::string plan_hash;
+  bool dry_run = false;
+  std::vector<std::string> manager_urls;
+  policy::Application application;
+  std::string waiting;  // why it gets no more, as its own agent sees it
+  std::vector<policy::Reclaim> reclaims;
+
+  static void Fields(auto& self, auto&& field) {
+    field("version", self.version);
+    field("sequence", self.sequence);
+    field("plan_hash", self.plan_hash);
+    field("dry_run", self.dry_run);
+    field("manager_urls", self.manager_urls);
+    field("application", self.application);
+    field("waiting", self.waiting);
+    field("reclaims", self.reclaims);
+  }
+};
+
+[[nodiscard]] std::string EncodeRecord(const Record& record);
+
+// Refuses an unknown version, and numbers that no real application has.
+[[nodiscard]] Result<Record> DecodeRecord(std::string_view text);
+
+}  // namespace giveway::board

@@ -1,0 +1,141 @@
+// Spark's standalone master.
+#include <algorithm>
+#include <utility>
+
+#include "agent/cluster/application_page.h"
+#include "agent/cluster/manager.h"
+#include "agent/cluster/master_state.h"
+#include "agent/http/client.h"
+
+namespace giveway::cluster {
+namespace {
+
+// Stands for "as many as there is room for".
+constexpr int kUnlimitedExecutors = 1'000'000;
+
+bool StillHolds(const ApplicationPage& page, std::int64_t millicores,
+                const std::set<std::string>& reported) {
+  std::set<std::string> ids;
+  for (const policy::Executor& executor : page.executors) {
+    ids.insert(executor.id);
+    millicores -= executor.size.millicores;
+  }
+  return millicores == 0 && ids == reported;
+}
+
+void AddPage(const ApplicationPage& page, const std::set<std::string>& alive_nodes,
+             policy::Application& application) {
+  std::int64_t& millicores = application.executor_size.millicores;
+  for (const policy::Executor& executor : page.executors) {
+    if (!executor.other_profile && (millicores == 0 || executor.size.millicores < millicores)) {
+      millicores = executor.size.millicores;
+    }
+    if (alive_nodes.contains(executor.node)) application.executors.push_back(executor);
+  }
+  application.wanted =
+      std::min(page.executor_limit.value_or(kUnlimitedExecutors), kUnlimitedExecutors);
+  if (page.core_limit) {
+    application.max_executors =
+        static_cast<int>(*page.core_limit * 1000L / std::max(millicores, 1000L));
+  }
+}
+
+// Pages are read one after another, so a move in between can show one room as taken twice.
+Result<> CheckFit(const View& view) {
+  std::map<std::string, policy::Resources> load;
+  for (const policy::Application& application : view.applications) {
+    for (const policy::Executor& executor : application.executors) {
+      load[executor.node] += {executor.size.millicores, executor.size.memory_mib};
+    }
+  }
+  for (const policy::Node& node : view.nodes) {
+    if (!(load[node.id] += node.other_load).FitsIn(node.capacity)) {
+      return Failure("{} shows more on worker {} than fits there", view.url, node.id);
+    }
+  }
+  return {};
+}
+
+class Standalone final : public Manager {
+ public:
+  Standalone(std::vector<std::string> urls, policy::Millis timeout)
+      : urls_(std::move(urls)), client_({.timeout = timeout}) {}
+
+  Result<View> Read(const Reported& reported) override {
+    std::string problems;
+    // The master that answered last stays at the front.
+    for (std::size_t tried = 0; tried < urls_.size(); ++tried) {
+      auto view = ReadMaster(urls_.front(), reported);
+      if (view && !CheckFit(*view)) view = ReadMaster(urls_.front(), {});
+      const auto sound = view.and_then(CheckFit);
+      if (sound) return view;
+      problems += (problems.empty() ? "" : "; ") + sound.error().message;
+      pages_.clear();
+      std::rotate(urls_.begin(), urls_.begin() + 1, urls_.end());
+    }
+    return Failure("{}", problems);
+  }
+
+ private:
+  Result<View> ReadMaster(const std::string& url, const Reported& reported) {
+    const auto json = client_.Fetch(url + "/json/");
+    if (!json) return ErrorOf(json);
+    auto state = ParseMasterState(*json);
+    if (!state) {
+      return Failure("{} does not answer as a standalone master does: {}", url,
+                     state.error().message);
+    }
+    if (!state->not_ready.empty()) return Failure("the master at {} is {}", url, state->not_ready);
+
+    View view{url, std::move(state->nodes), std::move(state->waiting_drivers)};
+    std::set<std::string> alive_nodes;
+    for (const policy::Node& node : view.nodes) alive_nodes.insert(node.id);
+    auto known_pages = std::exchange(pages_, {});
+    for (auto& [application, millicores] : state->registered) {
+      const auto known = known_pages.find(application.id);
+      const auto claim = reported.find(application.id);
+      auto page = known != known_pages.end() && claim != reported.end() &&
+                          StillHolds(known->second, millicores, claim->second)
+                      ? std::optional(std::move(known->second))
+                      : ReadPage(url, application.id);
+      if (!page) return ErrorOf(page);
+      if (!*page) continue;
+      AddPage(**page, alive_nodes, application);
+      // Behind the master's reverse proxy, the link is a path.
+      const std::string& link = (*page)->driver_url;
+      view.driver_urls[application.id] = link.starts_with('/') ? url + link : link;
+      pages_[application.id] = std::move(**page);
+      view.applications.push_back(std::move(application));
+    }
+    return view;
+  }
+
+  Result<std::optional<ApplicationPage>> ReadPage(const std::string& url, const std::string& id) {
+    const std::string address = url + "/app/?appId=" + http::Escape(id);
+    const auto html = client_.Fetch(address);
+    if (!html) return ErrorOf(html);
+    auto page = ParseApplicationPage(*html);
+    if (!page) return Failure("cannot read {}: {}", address, page.error().message);
+    return page;
+  }
+
+  std::vector<std::string> urls_;
+  http::Client client_;
+  std::map<std::string, ApplicationPage> pages_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<Manager>> Connect(const std::vector<std::string>& urls,
+                                         policy::Millis timeout) {
+  std::vector<std::string> checked;
+  for (const std::string& url : urls) {
+    const auto base = http::BaseUrl(url);
+    if (!base) return ErrorOf(base);
+    checked.push_back(*base);
+  }
+  if (checked.empty()) return Misuse("the master's web address is not known: set [cluster] url");
+  return std::make_unique<Standalone>(std::move(checked), timeout);
+}
+
+}  // namespace giveway::cluster

@@ -1,0 +1,7 @@
+package org.slf4j;
+
+public final class LoggerFactory {
+  private LoggerFactory() {}
+
+  public static native Logger getLogger(String name);
+}

@@ -1,0 +1,110 @@
+package io.giveway.spark;
+
+import static io.giveway.spark.DriverInternals.DEFAULT_PROFILE;
+import static io.giveway.spark.Reflect.call;
+
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+
+/**
+ * Limits how many executors the application asks its manager for, as a lease.
+ *
+ * <p>It stands between Spark's allocation manager and the backend and edits the requests that pass.
+ * Spark's own targets are never touched, so lifting the cap restores them at once, and other
+ * resource profiles, which share Spark's one maximum, stay as they are.
+ */
+final class Cap {
+  private final DriverInternals spark;
+  private final Object lock; // the allocation manager's own, which it holds while it asks
+  private final Object backend;
+  private Object[] request; // the allocation manager's latest: targets and two locality hints
+  private int asked; // what the manager last acknowledged; -1 if unsure
+
+  private volatile Integer limit;
+  private int floor;
+  private volatile long leaseEndMs = Background.nowMs();
+
+  Cap(DriverInternals spark) {
+    this.spark = spark;
+    lock = spark.allocationManager;
+    backend = Reflect.get(lock, "client");
+    synchronized (lock) {
+      Object empty = call(Reflect.module("scala.collection.immutable.Map"), "empty");
+      asked = (int) Reflect.number(
+          call(lock, "numExecutorsTargetPerResourceProfileId"), "apply", DEFAULT_PROFILE);
+      request = new Object[] {call(empty, "updated", DEFAULT_PROFILE, asked), empty, empty};
+      Reflect.set(lock, "client",
+          Reflect.implement("org.apache.spark.ExecutorAllocationClient",
+              (self, method, arguments) -> intercept(method, arguments)));
+    }
+  }
+
+  /** Null if there is none. */
+  Integer limit() {
+    return limit;
+  }
+
+  boolean leaseRunning() {
+    return Background.nowMs() < leaseEndMs;
+  }
+
+  /**
+   * Returns once the manager knows. `newFloor` executors are asked for without Spark's slow
+   * ramp-up, so that room which others have made does not stand empty.
+   */
+  void renew(Integer newLimit, int newFloor, long untilMs) {
+    synchronized (lock) {
+      limit = newLimit;
+      floor = newFloor;
+      leaseEndMs = untilMs;
+      enforce();
+    }
+  }
+
+  /** Also called on a timer: it lifts a cap whose lease ran out, and repeats a failed request. */
+  void enforce() {
+    synchronized (lock) {
+      if (!leaseRunning()) {
+        if (limit != null) {
+          Background.LOG.warn("Giveway's agent did not renew its cap, so the cap is lifted");
+        }
+        limit = null;
+        floor = 0;
+      }
+      if (allowed() != asked && !send()) {
+        throw new IllegalStateException("the cluster manager did not take the request");
+      }
+    }
+  }
+
+  private Object intercept(Method method, Object[] arguments) throws Throwable {
+    if (method.getName().equals("requestTotalExecutors")) {
+      synchronized (lock) {
+        request = arguments;
+        return send();
+      }
+    }
+    try {
+      return method.invoke(backend, arguments);
+    } catch (InvocationTargetException e) {
+      throw e.getCause();
+    }
+  }
+
+  private int allowed() {
+    int count = (int) Reflect.number(request[0], "apply", DEFAULT_PROFILE);
+    if (floor > count)
+      count = Math.max(count, Math.min(floor, spark.demand()));
+    return limit == null ? count : Math.min(count, limit);
+  }
+
+  private boolean send() {
+    int count = allowed();
+    Object[] edited = request.clone();
+    edited[0] = call(request[0], "updated", DEFAULT_PROFILE, count);
+    asked = -1;
+    if (Reflect.holds(backend, "requestTotalExecutors", edited))
+      asked = count;
+    return asked == count;
+  }
+}

@@ -1,0 +1,11 @@
+package io.giveway.spark;
+
+/**
+ * Lets -javaagent put this jar on the driver's class path. A user's --driver-class-path replaces
+ * spark.driver.extraClassPath, and Spark fails a job whose plugin it cannot find.
+ */
+public final class ClassPathAnchor {
+  private ClassPathAnchor() {}
+
+  public static void premain(String arguments) {}
+}

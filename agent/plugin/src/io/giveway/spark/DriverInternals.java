@@ -1,0 +1,158 @@
+package io.giveway.spark;
+
+import static io.giveway.spark.Reflect.call;
+import static io.giveway.spark.Reflect.create;
+import static io.giveway.spark.Reflect.holds;
+import static io.giveway.spark.Reflect.items;
+import static io.giveway.spark.Reflect.module;
+import static io.giveway.spark.Reflect.number;
+import static io.giveway.spark.Reflect.path;
+
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+
+/** What the plugin does to Spark's private state in the driver, with the locks that Spark takes. */
+final class DriverInternals {
+  static final int DEFAULT_PROFILE = 0;
+
+  /** A registered executor. */
+  static final class Executor {
+    boolean otherProfile;
+    boolean active; // it is offered tasks: nobody is removing it
+    long ageMs;
+  }
+
+  private final Object spark;
+  private final Object backend;
+  private final Object scheduler;
+  final Object allocationManager;
+
+  DriverInternals(Object spark) {
+    this.spark = spark;
+    backend = call(spark, "schedulerBackend");
+    scheduler = call(spark, "taskScheduler");
+    allocationManager = path(spark, "executorAllocationManager", "get");
+  }
+
+  /** `listener` gets each event after the allocation manager has seen it: they share a queue. */
+  void listen(BiConsumer<String, Object> listener) {
+    call(call(spark, "listenerBus"), "addToManagementQueue",
+        Reflect.implement(
+            "org.apache.spark.scheduler.SparkListenerInterface", (self, method, arguments) -> {
+              Background.guard("listener", () -> listener.accept(method.getName(), arguments[0]));
+              return null;
+            }));
+  }
+
+  /** Executors of the default profile that the pending and running tasks could use. */
+  int demand() {
+    synchronized (allocationManager) {
+      return (int) number(
+          allocationManager, "maxNumExecutorsNeededPerResourceProfile", DEFAULT_PROFILE);
+    }
+  }
+
+  Map<String, Executor> executors() {
+    Map<String, Executor> executors = new LinkedHashMap<>();
+    synchronized (backend) {
+      for (Object pair : items(call(backend, "executorDataMap"))) {
+        Object data = call(pair, "_2");
+        Executor executor = new Executor();
+        executor.otherProfile = number(data, "resourceProfileId") != DEFAULT_PROFILE;
+        executor.active = holds(backend, "isExecutorActive", call(pair, "_1"));
+        executor.ageMs = Math.max(0, System.currentTimeMillis() - number(data, "registrationTs"));
+        executors.put((String) call(pair, "_1"), executor);
+      }
+    }
+    return executors;
+  }
+
+  boolean isRegistered(String executor) {
+    synchronized (backend) {
+      return holds(call(backend, "executorDataMap"), "contains", executor);
+    }
+  }
+
+  int runningTasks(String executor) {
+    synchronized (scheduler) {
+      Object tasks =
+          Reflect.orNull(call(call(scheduler, "executorIdToRunningTaskIds"), "get", executor));
+      return tasks == null ? 0 : (int) number(tasks, "size");
+    }
+  }
+
+  boolean hasLocalCheckpoint() {
+    return items(path(spark, "persistentRdds", "values"))
+        .stream()
+        .anyMatch(rdd -> holds(rdd, "isLocallyCheckpointed"));
+  }
+
+  /** Stops new tasks going to an executor. False if it is gone or already being removed. */
+  boolean withhold(String executor) {
+    synchronized (scheduler) {
+      synchronized (backend) {
+        if (!holds(backend, "isExecutorActive", executor))
+          return false;
+        call(call(backend, "executorsPendingToRemove"), "update", executor, true);
+        return true;
+      }
+    }
+  }
+
+  void release(String executor) {
+    synchronized (backend) {
+      call(call(backend, "executorsPendingToRemove"), "remove", executor);
+    }
+    call(backend, "reviveOffers");
+  }
+
+  /**
+   * Ends a withheld executor, and has the driver forget it at once instead of seconds later.
+   *
+   * <p>The loss reason decides whether Spark runs its finished map tasks again. With a shuffle
+   * service it must be "killed by the driver", which the mark `true` gives. After a migration it
+   * must be "decommissioned", the one reason for which Spark looks where the output is now.
+   */
+  void end(String executor, boolean shuffleServed, long timeoutMs) {
+    Object ids = Reflect.seqOf(executor);
+    synchronized (backend) {
+      if (!isRegistered(executor))
+        return;
+      call(call(backend, "executorsPendingToRemove"), "update", executor, shuffleServed);
+    }
+    if (!(Boolean) call(timeout(timeoutMs), "awaitResult", call(backend, "doKillExecutors", ids))) {
+      throw new IllegalStateException("the cluster manager did not take the request");
+    }
+    call(call(allocationManager, "executorMonitor"), "executorsKilled", ids);
+    call(backend, "removeExecutor", executor,
+        create("org.apache.spark.scheduler.ExecutorDecommission", module("scala.None"),
+            "given back by Giveway"));
+  }
+
+  /** Only the master knows its web port; `address` is host:port from spark.master. */
+  String masterWebUrl(String address) {
+    Object rpcAddress =
+        call(module("org.apache.spark.rpc.RpcAddress"), "fromSparkURL", "spark://" + address);
+    Object master = call(path(spark, "env", "rpcEnv"), "setupEndpointRef", rpcAddress, "Master");
+    Object ports = ask(
+        master, module("org.apache.spark.deploy.master.MasterMessages$BoundPortsRequest"), 10_000);
+    return "http://" + call(rpcAddress, "host") + ":" + call(ports, "webUIPort");
+  }
+
+  long executorMemoryMib() {
+    return number(spark, "executorMemory");
+  }
+
+  static Object ask(Object endpoint, Object message, long timeoutMs) {
+    return call(endpoint, "askSync", message, timeout(timeoutMs),
+        call(module("scala.reflect.ClassTag"), "Object"));
+  }
+
+  private static Object timeout(long ms) {
+    return create("org.apache.spark.rpc.RpcTimeout",
+        create("scala.concurrent.duration.FiniteDuration", ms, TimeUnit.MILLISECONDS),
+        Settings.PREFIX + "drainDeadline");
+  }
+}

@@ -1,0 +1,109 @@
+package io.giveway.spark;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.spark.SparkContext;
+import org.apache.spark.api.plugin.DriverPlugin;
+import org.apache.spark.api.plugin.PluginContext;
+
+/** The plugin's life in the driver. Spark fails a job on any exception here, so none gets out. */
+final class DriverSide implements DriverPlugin {
+  private final Events changed = new Events();
+  private final Executors executors = new Executors(changed);
+  private final List<Thread> threads = new CopyOnWriteArrayList<>();
+  private SparkContext spark;
+  private Settings settings; // null where Giveway is off
+  private Path controlFile;
+
+  static void sayOff(Object why) {
+    Background.LOG.warn("Giveway is off, and the job runs without it: "
+        + (why instanceof StandAside ? ((StandAside) why).getMessage() : why));
+  }
+
+  @Override
+  public Map<String, String> init(SparkContext sparkContext, PluginContext context) {
+    spark = sparkContext;
+    try {
+      Settings read = new Settings(context.conf());
+      SparkCheck.require(spark, read);
+      if (read.startAgent && !(read.agent.isFile() && read.agent.canExecute())) {
+        throw new StandAside("there is no agent program at " + read.agent
+            + " (install Giveway on this host, or set " + Settings.PREFIX + "agent)");
+      }
+      controlFile = read.controlFile.isEmpty()
+          ? Paths.get(System.getProperty("java.io.tmpdir"), "giveway-" + UUID.randomUUID())
+          : Paths.get(read.controlFile);
+      controlFile = controlFile.toAbsolutePath();
+      // An agent that is started by hand finds it in the REST API's environment.
+      context.conf().set(Settings.PREFIX + "controlFile", controlFile.toString());
+      PluginShipping.ship(spark, context.conf());
+      settings = read;
+      return forExecutors();
+    } catch (Throwable why) {
+      sayOff(why);
+      Background.guard("withdrawal", () -> PluginShipping.withdraw(context.conf()));
+      return Collections.emptyMap();
+    }
+  }
+
+  /** The first call at which the application id, the backend and the allocation manager exist. */
+  @Override
+  public void registerMetrics(String applicationId, PluginContext context) {
+    if (settings == null)
+      return;
+    try {
+      Driver driver =
+          new Driver(applicationId, settings, new DriverInternals(spark), executors, changed);
+      if (driver.cap != null)
+        threads.add(Background.start("lease", driver::enforceLease));
+      for (String master : Settings.list(settings.master.replace("spark://", ""))) {
+        threads.add(Background.start("search for the master", () -> driver.findMaster(master)));
+      }
+      threads.add(Background.start("endpoint", () -> serve(driver)));
+    } catch (Throwable why) {
+      sayOff(why);
+    }
+  }
+
+  @Override
+  public Object receive(Object survey) {
+    Background.guard("survey", () -> executors.onSurvey(Message.of(survey)));
+    return null;
+  }
+
+  @Override
+  public void shutdown() {
+    threads.forEach(Thread::interrupt);
+    long deadlineMs = Background.nowMs() + 2_000;
+    for (Thread thread : threads) {
+      Background.guard("shutdown", () -> thread.join(Math.max(1, deadlineMs - Background.nowMs())));
+    }
+  }
+
+  private Map<String, String> forExecutors() {
+    Map<String, String> values = new HashMap<>();
+    values.put("shuffleServed", String.valueOf(settings.shuffleServed));
+    values.put("diskBlocksServed", String.valueOf(settings.diskBlocksServed));
+    values.put("diskReserveBytes", String.valueOf(settings.diskReserveBytes));
+    return values;
+  }
+
+  private void serve(Driver driver) throws IOException, InterruptedException {
+    ControlServer server = new ControlServer(driver, controlFile);
+    try {
+      server.advertise(true);
+      if (settings.startAgent)
+        new AgentProcess(settings, controlFile, server).supervise();
+      Thread.sleep(Long.MAX_VALUE);
+    } finally {
+      server.stop();
+    }
+  }
+}

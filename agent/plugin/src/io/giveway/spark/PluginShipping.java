@@ -1,0 +1,46 @@
+package io.giveway.spark;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.SparkConf;
+
+/**
+ * An executor dies if it cannot load a listed plugin. So this jar travels from the driver, and
+ * workers need no installation; where Giveway is off, executors never hear of it.
+ */
+final class PluginShipping {
+  private static final String INITIAL_JARS = "spark.app.initial.jar.urls";
+
+  private PluginShipping() {}
+
+  static void ship(Object spark, SparkConf conf) {
+    Reflect.call(spark, "addJar", Settings.jar().toURI().toString(), true);
+    List<String> urls = new ArrayList<>();
+    Reflect.items(Reflect.call(spark, "listJars")).forEach(url -> urls.add((String) url));
+    if (urls.stream().noneMatch(PluginShipping::isOurs)) {
+      throw new StandAside("Spark did not accept " + Settings.jar() + " for the executors");
+    }
+    store(conf, INITIAL_JARS, urls);
+  }
+
+  static void withdraw(SparkConf conf) {
+    for (String key : new String[] {"spark.plugins", "spark.plugins.defaultList", INITIAL_JARS}) {
+      List<String> items = Settings.list(conf.get(key, ""));
+      if (items.removeIf(PluginShipping::isOurs))
+        store(conf, key, items);
+    }
+  }
+
+  private static boolean isOurs(String item) {
+    return item.equals(GivewayPlugin.class.getName())
+        || item.endsWith("/" + Settings.jar().getName());
+  }
+
+  private static void store(SparkConf conf, String key, List<String> items) {
+    if (items.isEmpty()) {
+      conf.remove(key);
+    } else {
+      conf.set(key, String.join(",", items));
+    }
+  }
+}

@@ -1,0 +1,113 @@
+package io.giveway.spark;
+
+import java.io.File;
+import java.net.URISyntaxException;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Function;
+import org.apache.spark.SparkConf;
+
+/** The application's Spark settings that matter to Giveway. */
+final class Settings {
+  static final String PREFIX = "spark.giveway.";
+  private static final List<String> KNOWN =
+      Arrays.asList("agent", "config", "consumer", "controlFile", "diskReserve", "drainDeadline",
+          "dryRun", "priority", "startAgent", "tags", "user");
+
+  final String master;
+  final boolean dynamicAllocation;
+  final int minExecutors;
+  final int maxExecutors;
+  final int executorCores; // 0: every free core of a worker
+  final boolean shuffleServed;
+  final boolean diskBlocksServed;
+
+  final File agent;
+  final String config;
+  final String consumer;
+  final String controlFile;
+  final long diskReserveBytes;
+  final long drainDeadlineMs;
+  final boolean dryRun;
+  final int priority;
+  final boolean startAgent;
+  final List<String> tags;
+  final String user;
+
+  private final Map<String, String> ours = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+
+  Settings(SparkConf conf) {
+    master = conf.get("spark.master", "");
+    dynamicAllocation = conf.getBoolean("spark.dynamicAllocation.enabled", false);
+    minExecutors = conf.getInt("spark.dynamicAllocation.minExecutors", 0);
+    executorCores = conf.getInt("spark.executor.cores", 0);
+    int byCores = conf.getInt("spark.cores.max", Integer.MAX_VALUE) / Math.max(1, executorCores);
+    maxExecutors =
+        Math.min(byCores, conf.getInt("spark.dynamicAllocation.maxExecutors", Integer.MAX_VALUE));
+    shuffleServed = conf.getBoolean("spark.shuffle.service.enabled", false);
+    // A shuffle service hands out encrypted blocks as they are, and Spark does not decrypt them.
+    diskBlocksServed = shuffleServed
+        && conf.getBoolean("spark.shuffle.service.fetch.rdd.enabled", false)
+        && !conf.getBoolean("spark.io.encryption.enabled", false);
+
+    for (Object pair : (Object[]) Reflect.call(conf, "getAllWithPrefix", PREFIX)) {
+      String name = (String) Reflect.call(pair, "_1");
+      // A misspelt dryRun must not go live, so any unknown name switches Giveway off.
+      if (KNOWN.stream().noneMatch(name::equalsIgnoreCase)) {
+        throw new StandAside(PREFIX + name + " is not a setting (these are: " + KNOWN + ")");
+      }
+      ours.put(name, ((String) Reflect.call(pair, "_2")).trim());
+    }
+    agent = new File(ours.getOrDefault("agent", jar().getParent() + "/../../bin/giveway"));
+    config = ours.getOrDefault("config", "");
+    consumer = ours.getOrDefault("consumer", "");
+    controlFile = ours.getOrDefault("controlFile", "");
+    diskReserveBytes = parsed("diskReserve", "a size such as 1g",
+        text -> conf.getSizeAsBytes(PREFIX + "-", text.replace(" ", "")), "1g");
+    drainDeadlineMs = parsed("drainDeadline", "a time such as 60s",
+        text -> positive(conf.getTimeAsMs(PREFIX + "-", text.replace(" ", ""))), "60s");
+    dryRun = parsed("dryRun", "true or false", Settings::truth, "false");
+    priority = parsed("priority", "a whole number", Integer::valueOf, "0");
+    startAgent = parsed("startAgent", "true or false", Settings::truth, "true");
+    tags = list(ours.getOrDefault("tags", ""));
+    user = ours.getOrDefault("user", "");
+  }
+
+  static File jar() {
+    try {
+      return new File(Settings.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+    } catch (URISyntaxException e) {
+      throw new IllegalStateException(e);
+    }
+  }
+
+  static List<String> list(String commaSeparated) {
+    List<String> items = new ArrayList<>(Arrays.asList(commaSeparated.trim().split("\\s*,\\s*")));
+    items.removeIf(String::isEmpty);
+    return items;
+  }
+
+  private <T> T parsed(String name, String expected, Function<String, T> parse, String fallback) {
+    String text = ours.getOrDefault(name, fallback);
+    try {
+      return parse.apply(text);
+    } catch (IllegalArgumentException e) {
+      throw new StandAside(PREFIX + name + " is '" + text + "' and must be " + expected);
+    }
+  }
+
+  private static long positive(long number) {
+    if (number <= 0)
+      throw new IllegalArgumentException();
+    return number;
+  }
+
+  private static boolean truth(String text) {
+    if (!text.matches("(?i)true|false"))
+      throw new IllegalArgumentException();
+    return Boolean.parseBoolean(text);
+  }
+}

@@ -1,0 +1,60 @@
+// The agent's end of the line to the driver plugin.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "agent/http/client.h"
+#include "agent/spark/report.h"
+#include "common/file.h"
+
+namespace giveway::spark {
+
+// They hold for ten seconds from the report that they were decided on, unless they are renewed.
+struct Orders {
+  std::int64_t report_clock_ms = 0;
+  std::optional<int> cap;
+  int ask_for = 0;  // executors to ask the manager for at once, without Spark's ramp-up
+  std::vector<policy::Drain> drains;
+  std::vector<policy::Recall> recalls;
+  std::vector<std::int64_t> logged;  // reclaims, by number
+
+  static void Fields(auto& self, auto&& field) {
+    field("report_clock_ms", self.report_clock_ms);
+    field("cap", self.cap);
+    field("ask_for", self.ask_for);
+    field("drains", self.drains);
+    field("recalls", self.recalls);
+    field("logged", self.logged);
+  }
+};
+
+struct Endpoint {
+  std::string url;
+  std::string token;
+  UniqueFd lock;  // held for as long as this is the application's one agent
+};
+
+[[nodiscard]] Result<Endpoint> ClaimEndpoint(const std::string& control_file);
+
+class Plugin {
+ public:
+  explicit Plugin(const Endpoint& endpoint);
+
+  [[nodiscard]] Result<Report> Read();
+  [[nodiscard]] Result<> Send(const Orders& orders);
+
+ private:
+  std::string url_;
+  http::Client client_;
+};
+
+// Calls `on_event` whenever the driver has news, until `stop`.
+void FollowEvents(const Endpoint& endpoint, const std::stop_token& stop,
+                  const std::function<void()>& on_event);
+
+}  // namespace giveway::spark

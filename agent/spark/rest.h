@@ -1,0 +1,43 @@
+// Reads a driver through Spark's own REST and metrics APIs, which need nothing installed.
+#pragma once
+
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "agent/http/client.h"
+#include "agent/spark/report.h"
+#include "common/json.h"
+#include "common/spark_properties.h"
+
+namespace giveway::spark {
+
+struct Identity {
+  std::string application_id;
+  std::string path;         // of its live attempt, below the UI's address
+  std::int64_t now_ms = 0;  // by the driver's clock
+  SparkProperties settings;
+};
+
+class Rest {
+ public:
+  // `ui_url` may hold a proxy's prefix.
+  Rest(std::string ui_url, policy::Millis timeout, std::stop_token stop = {});
+
+  // Empty while the driver is starting, which is neither idle nor gone.
+  [[nodiscard]] Result<std::optional<Identity>> Identify();
+
+  // Always a dry run: the REST API has no way to act.
+  [[nodiscard]] Result<Report> Read(const Identity& identity);
+
+ private:
+  Result<> GetJson(const std::string& path, const std::function<void(const json::View&)>& read);
+
+  std::string url_;
+  http::Client client_;
+};
+
+// The application as its settings alone describe it.
+[[nodiscard]] policy::Application FromSettings(const Identity& identity);
+
+}  // namespace giveway::spark

@@ -1,0 +1,149 @@
+#include "agent/spark/switch_on.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <set>
+
+#include "agent/spark/setting.h"
+
+namespace giveway::spark {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string Extended(const std::string& list, char separator, const std::string& item) {
+  if (list.find(item) != std::string::npos) return list;
+  return list.empty() ? item : list + separator + item;
+}
+
+// For the shell-like splitting that Spark gives to Java options.
+std::string QuotedOption(const std::string& option) {
+  if (option.find_first_of(" \t'\"\\") == std::string::npos) return option;
+  std::string quoted = "\"";
+  for (const char c : option)
+    quoted += c == '"' || c == '\\' ? std::string{'\\', c} : std::string{c};
+  return quoted + '"';
+}
+
+// What spark-submit's options say, and where they end.
+struct SubmitOptions {
+  std::size_t end = 1;
+  std::string properties_file;
+  bool loads_defaults = false;
+  SparkProperties settings;
+};
+
+SubmitOptions ReadSubmitOptions(const std::vector<std::string>& command) {
+  static const std::set<std::string_view> kWithoutValue = {
+      "--help", "-h",       "--load-spark-defaults", "--supervise", "--usage-error", "--verbose",
+      "-v",     "--version"};
+  SubmitOptions options;
+  std::size_t& at = options.end;
+  while (at < command.size() && command[at].starts_with('-')) {
+    std::string name = command[at];
+    std::string value;
+    if (const auto equals = name.find('='); name.starts_with("--") && equals != name.npos) {
+      value = name.substr(equals + 1);
+      name.resize(equals);
+    } else if (!kWithoutValue.contains(name)) {
+      // A shell's own switch, such as spark-sql's -S, has no value either.
+      if (at + 1 == command.size()) break;
+      if (!command[at + 1].starts_with("--") || name == "--driver-java-options") {
+        value = command[++at];
+      }
+    }
+    ++at;
+    if (name == "--properties-file") options.properties_file = value;
+    if (name == "--load-spark-defaults") options.loads_defaults = true;
+    if (const auto equals = value.find('=');
+        (name == "--conf" || name == "-c") && equals != value.npos) {
+      options.settings[value.substr(0, equals)] = value.substr(equals + 1);
+    }
+  }
+  return options;
+}
+
+}  // namespace
+
+SparkProperties SwitchOn(const Installation& installation, const SparkProperties& existing) {
+  SparkProperties settings;
+  const auto extend = [&](std::string_view key, char separator, const std::string& item) {
+    settings[std::string(key)] = Extended(Setting(existing, key), separator, item);
+  };
+  const auto unless_set = [&](const std::string& key) {
+    settings[key] = existing.contains(key) ? Setting(existing, key) : "true";
+  };
+  // The two "default" lists are added to users' own spark.plugins and Java options, which
+  // therefore cannot displace them.
+  extend("spark.plugins.defaultList", ',', "io.giveway.spark.GivewayPlugin");
+  extend("spark.driver.defaultJavaOptions", ' ', QuotedOption("-javaagent:" + installation.jar));
+  // A standalone master passes no default Java options to a driver in cluster deploy mode.
+  extend("spark.driver.extraClassPath", ':', installation.jar);
+  settings["spark.giveway.agent"] = installation.agent;
+  if (!installation.config.empty()) settings["spark.giveway.config"] = installation.config;
+  if (installation.dry_run) settings["spark.giveway.dryRun"] = "true";
+
+  unless_set("spark.dynamicAllocation.enabled");
+  if (installation.shuffle_service) unless_set("spark.shuffle.service.enabled");
+  if (IsOn(settings, "spark.shuffle.service.enabled") &&
+      !IsOn(existing, "spark.io.encryption.enabled")) {
+    unless_set("spark.shuffle.service.fetch.rdd.enabled");
+  }
+  return settings;
+}
+
+std::string FormatProperties(const SparkProperties& settings) {
+  std::string text;
+  for (const auto& [key, value] : settings) {
+    text += fmt::format("{:<40} ", key);
+    for (const char c : value) text += c == '\\' ? "\\\\" : c == '\n' ? "\\n" : std::string{c};
+    text += '\n';
+  }
+  return text;
+}
+
+Result<SparkProperties> ReadDefaults(const std::string& launcher) {
+  std::error_code ignored;
+  fs::path folder;
+  if (const char* conf_dir = std::getenv("SPARK_CONF_DIR")) {
+    folder = conf_dir;
+  } else if (const char* home = std::getenv("SPARK_HOME")) {
+    folder = fs::path(home) / "conf";
+  } else if (!launcher.empty()) {
+    folder = fs::canonical(launcher, ignored).parent_path().parent_path() / "conf";
+  }
+  const fs::path file = folder / "spark-defaults.conf";
+  if (folder.empty() || !fs::exists(file, ignored)) return SparkProperties();
+  return ReadSparkProperties(file);
+}
+
+Result<std::vector<std::string>> SwitchOnFor(Installation installation,
+                                             std::vector<std::string> command) {
+  SubmitOptions options = ReadSubmitOptions(command);
+  // Merging keeps what is there, so the strongest source comes first.
+  if (!options.properties_file.empty()) {
+    auto from_file = ReadSparkProperties(options.properties_file);
+    if (!from_file) return ErrorOf(from_file);
+    options.settings.merge(*from_file);
+  }
+  if (options.properties_file.empty() || options.loads_defaults) {
+    auto defaults = ReadDefaults(command.front());
+    if (!defaults) return ErrorOf(defaults);
+    options.settings.merge(*defaults);
+  }
+  // Executors die without the service that they are told to use, so it takes a sign that one runs.
+  installation.shuffle_service = options.settings.contains("spark.shuffle.service.port") ||
+                                 IsOn(options.settings, "spark.shuffle.service.enabled");
+
+  std::vector<std::string> added;
+  for (const auto& [key, value] : SwitchOn(installation, options.settings)) {
+    if (value != Setting(options.settings, key))
+      added.insert(added.end(), {"--conf", key + "=" + value});
+  }
+  command.insert(command.begin() + static_cast<std::ptrdiff_t>(options.end), added.begin(),
+                 added.end());
+  return command;
+}
+
+}  // namespace giveway::spark

@@ -1,0 +1,35 @@
+// The Spark settings that switch Giveway on, merged with those that are there already.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/result.h"
+#include "common/spark_properties.h"
+
+namespace giveway::spark {
+
+struct Installation {
+  std::string agent;
+  std::string jar;
+  std::string config;  // empty if there is no file
+  bool dry_run = false;
+  bool shuffle_service = true;
+};
+
+// Lists in `existing` are extended, and a switch that is set there is left as it is.
+[[nodiscard]] SparkProperties SwitchOn(const Installation& installation,
+                                       const SparkProperties& existing);
+
+// As lines for spark-defaults.conf.
+[[nodiscard]] std::string FormatProperties(const SparkProperties& settings);
+
+// The spark-defaults.conf that `launcher` would read; empty if there is none.
+[[nodiscard]] Result<SparkProperties> ReadDefaults(const std::string& launcher);
+
+// `command` is spark-submit or one of Spark's shells, with its arguments. Returns it with Giveway's
+// settings added after the user's own options.
+[[nodiscard]] Result<std::vector<std::string>> SwitchOnFor(Installation installation,
+                                                           std::vector<std::string> command);
+
+}  // namespace giveway::spark
