@@ -58,3 +58,22 @@ def cpu_seconds(pid):
 def peak_resident_mib(pid):
     status = Path(f"/proc/{pid}/status").read_text()
     return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def children(pid):
+    """{process id: command line} of the processes that `pid` started."""
+    found = {}
+    for status in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            state, parent = status.read_text().rpartition(")")[2].split()[:2]
+            if int(parent) == pid and state != "Z":
+                words = status.with_name("cmdline").read_bytes().decode(errors="replace")
+                found[int(status.parent.name)] = words.split("\0")
+    return found
+
+
+def alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False

@@ -1,0 +1,181 @@
+#include <CLI/CLI.hpp>
+
+#include "agent/cli/commands.h"
+#include "agent/runtime/attach.h"
+#include "common/log.h"
+#include "common/text.h"
+
+namespace giveway::cli {
+namespace {
+
+int Complain(const Error& error) {
+  fmt::print(stderr, "giveway: {}\n", Printable(error.message));
+  return static_cast<int>(error.kind);
+}
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "giveway " GIVEWAY_VERSION);
+    app_.require_subcommand(0, 1);
+    app_.footer(
+        "To see what it would do, with nothing installed in Spark:\n"
+        "  giveway plan --master http://master:8080\n"
+        "Exit status: 0 done, 1 failed, 2 wrong usage or configuration.");
+    AddPlan();
+    AddStatus();
+    AddConf();
+    AddRun();
+    AddAgent();
+  }
+
+  int Execute(int argc, char** argv) {
+    // What follows `run --` is not ours to parse.
+    char** const end = argv + argc;
+    char** const dashes = std::find(argv, end, std::string_view("--"));
+    if (dashes != end && std::string_view(argv[1]) == "run") {
+      flags_.command.assign(dashes + 1, end);
+      argc = static_cast<int>(dashes - argv);
+    }
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& help_or_version) {
+      return app_.exit(help_or_version);
+    } catch (const CLI::ParseError& error) {
+      const auto chosen = app_.get_subcommands();
+      return Complain({Error::Kind::kMisuse,
+                       fmt::format("{}; see `giveway {}--help`", error.what(),
+                                   chosen.empty() ? "" : chosen.front()->get_name() + " ")});
+    }
+    if (app_.get_subcommands().empty()) {
+      fmt::print(stderr, "{}", app_.help());
+      return static_cast<int>(Error::Kind::kMisuse);
+    }
+    return status_ ? *status_ : Complain(status_.error());
+  }
+
+ private:
+  CLI::App* AddCommand(const char* name, const char* summary, const char* footer,
+                       const std::function<Result<>()>& command) {
+    return app_.add_subcommand(name, summary)->footer(footer)->callback([this, command] {
+      if (const auto done = command(); !done) status_ = ErrorOf(done);
+    });
+  }
+
+  CLI::Option* AddConfig(CLI::App* command) {
+    return command
+        ->add_option("--config", flags_.config,
+                     "The TOML file (default: $GIVEWAY_CONFIG, then /etc/giveway/giveway.toml)")
+        ->type_name("FILE");
+  }
+
+  CLI::Option* AddMaster(CLI::App* command) {
+    return command
+        ->add_option("--master", flags_.masters,
+                     "The master's web address; for high availability, several with commas")
+        ->type_name("URL")
+        ->delimiter(',');
+  }
+
+  void AddDryRun(CLI::App* command) {
+    command->add_flag("--dry-run", flags_.dry_run, "Only log what would be given back");
+  }
+
+  void AddPlan() {
+    CLI::App* plan = AddCommand("plan", "Show what would be given back, and why; changes nothing",
+                                "Example: giveway plan --master http://master:8080",
+                                [this] { return Plan(flags_); });
+    CLI::Option* master = AddMaster(plan);
+    CLI::Option* config = AddConfig(plan);
+    plan->add_flag("--json", flags_.json, "Print JSON");
+    plan->add_option("--record", flags_.record, "Also save all that the decision rests on")
+        ->type_name("FILE");
+    plan->add_option("--replay", flags_.replay, "Decide again from a recording, with no cluster")
+        ->type_name("FILE")
+        ->excludes(master, config);
+  }
+
+  void AddStatus() {
+    CLI::App* status =
+        AddCommand("status", "Show who holds what, who waits, and recent moves",
+                   "Without --master, it asks the master that this host's agents use.",
+                   [this] { return Status(flags_); });
+    AddMaster(status);
+    AddConfig(status);
+    status->add_flag("--watch", flags_.watch, "Refresh every second, until interrupted");
+    status->add_flag("--json", flags_.json, "Print JSON; with --watch, one object a line");
+  }
+
+  void AddConf() {
+    CLI::App* conf =
+        AddCommand("conf", "Print the lines for spark-defaults.conf that switch Giveway on",
+                   "Example: giveway conf >> $SPARK_HOME/conf/spark-defaults.conf\n"
+                   "Class paths, plugins and switches that this file has already are kept.",
+                   [this] { return Conf(flags_); });
+    AddConfig(conf);
+    AddDryRun(conf);
+    conf->add_flag("--no-shuffle-service", flags_.no_shuffle_service,
+                   "For workers that run none: blocks then move to other executors");
+  }
+
+  void AddRun() {
+    CLI::App* run =
+        AddCommand("run", "Run one spark-submit, pyspark or spark-shell with Giveway on",
+                   "Example: giveway run -- spark-submit --master spark://master:7077 job.py",
+                   [this] { return Run(flags_).map([this](int status) { status_ = status; }); });
+    AddConfig(run);
+    AddDryRun(run);
+  }
+
+  void AddAgent() {
+    CLI::App* agent = AddCommand(
+        "agent", "Run one application's agent as a process of its own",
+        "A driver normally starts its own agent. To run it under systemd or in a container, set\n"
+        "spark.giveway.startAgent=false. It ends with its driver.",
+        [this]() -> Result<> {
+          if (agent_.driver_url.empty() && agent_.control_file.empty()) {
+            return Misuse("name the driver with --driver http://localhost:4040");
+          }
+          agent_.dry_run = flags_.dry_run;
+          agent_.manager_urls = flags_.masters;
+          return config::Load(flags_.config).and_then([this](config::Config config) {
+            return runtime::RunAgent(agent_, std::move(config));
+          });
+        });
+    agent->add_option("--driver", agent_.driver_url, "The driver's web UI")->type_name("URL");
+    agent
+        ->add_option("--control-file", agent_.control_file,
+                     "spark.giveway.controlFile, for a driver with no UI")
+        ->type_name("FILE");
+    AddMaster(agent);
+    AddConfig(agent);
+    AddDryRun(agent);
+    agent
+        ->add_option("--wait", agent_.wait_seconds,
+                     "How long to wait for a driver that is not there yet")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(0, 1'000'000).description(""));
+    agent->add_option("--admin-port", agent_.admin_port, "Serve /health on this loopback port")
+        ->type_name("N")
+        ->check(CLI::Range(1, 65535).description(""));
+    agent->add_flag("--attached", agent_.attached)->group("");
+  }
+
+  CLI::App app_{"Spark applications that give way to each other, and lose nothing.", "giveway"};
+  Flags flags_;
+  runtime::AgentOptions agent_;
+  Result<int> status_ = 0;
+};
+
+}  // namespace
+}  // namespace giveway::cli
+
+int main(int argc, char** argv) {
+  try {
+    giveway::log::Init("giveway");
+    return giveway::cli::CommandLine().Execute(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "giveway: %s\n", error.what());
+    return 1;
+  }
+}

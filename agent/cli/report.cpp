@@ -1,0 +1,195 @@
+#include "agent/cli/report.h"
+
+#include <fmt/chrono.h>
+
+#include <algorithm>
+
+#include "agent/cli/table.h"
+#include "agent/runtime/explain.h"
+#include "common/json_fields.h"
+#include "common/text.h"
+
+namespace giveway::cli {
+namespace {
+
+using runtime::AgentState;
+using runtime::NameOf;
+using runtime::Survey;
+
+constexpr std::size_t kRecentMoves = 20;
+constexpr int kAsGoodAsUnlimited = 100'000;
+
+template <typename... Args>
+std::string Line(fmt::format_string<Args...> format, Args&&... args) {
+  return Printable(fmt::format(format, std::forward<Args>(args)...)) + "\n";
+}
+
+std::string InWords(std::string_view name) {
+  std::string words(name);
+  std::replace(words.begin(), words.end(), '_', ' ');
+  return words;
+}
+
+std::string Wants(const policy::Standing& standing) {
+  return standing.wanted >= kAsGoodAsUnlimited ? "all" : std::to_string(standing.wanted);
+}
+
+const policy::Application& ApplicationOf(const Survey& survey, const policy::Standing& standing) {
+  return *runtime::FindApplication(survey.look.snapshot, standing.application);
+}
+
+AgentState AgentOf(const Survey& survey, const policy::Standing& standing) {
+  const auto found = survey.look.agents.find(standing.application);
+  return found == survey.look.agents.end() ? AgentState::kNone : found->second;
+}
+
+struct Totals {
+  policy::Resources capacity;
+  policy::Resources used;
+};
+
+Totals TotalsOf(const policy::Snapshot& snapshot) {
+  Totals totals;
+  for (const policy::Node& node : snapshot.nodes) {
+    totals.capacity += node.capacity;
+    totals.used += node.other_load;
+  }
+  for (const policy::Application& application : snapshot.applications) {
+    for (const policy::Executor& executor : application.executors) totals.used += executor.size;
+  }
+  return totals;
+}
+
+std::string Holdings(const Survey& survey, const char* target_heading) {
+  const policy::Snapshot& snapshot = survey.look.snapshot;
+  const auto [capacity, used] = TotalsOf(snapshot);
+  const std::string summary = Line(
+      "{}: {}, {} of {} cores and {} of {} in use", survey.look.cluster_url,
+      Count(std::ssize(snapshot.nodes), "node"), used.millicores / 1000, capacity.millicores / 1000,
+      FormatBytes(used.memory_mib << 20), FormatBytes(capacity.memory_mib << 20));
+  if (snapshot.applications.empty()) return summary + "\nNo application is running.\n";
+
+  std::vector<std::vector<std::string>> rows = {{"APPLICATION", "ID", "USER", "CONSUMER",
+                                                 "EXECUTOR", "HOLDS", "WANTS", target_heading,
+                                                 "AGENT"}};
+  for (const policy::Standing& standing : survey.plan.standings) {
+    const policy::Application& application = ApplicationOf(survey, standing);
+    const AgentState agent = AgentOf(survey, standing);
+    rows.push_back({application.name, application.id, application.user,
+                    standing.consumer.empty() ? "-" : standing.consumer,
+                    runtime::Describe(application.executor_size), std::to_string(standing.held),
+                    application.wanted ? Wants(standing) : "?", std::to_string(standing.target),
+                    InWords(EnumNames(agent).at(static_cast<std::size_t>(agent)))});
+  }
+  return summary + "\n" + FormatTable(std::move(rows));
+}
+
+std::string Section(std::string_view title, const std::string& body) {
+  return body.empty() ? "" : fmt::format("\n{}\n{}", title, body);
+}
+
+std::string Waiters(const Survey& survey) {
+  std::string text;
+  for (const policy::Standing& standing : survey.plan.standings) {
+    if (standing.held >= standing.wanted) continue;
+    text += Line("  {} holds {} and wants {}{}{}",
+                 NameOf(survey.look.snapshot, standing.application), standing.held, Wants(standing),
+                 standing.target > standing.held
+                     ? fmt::format("; it is due {} more", standing.target - standing.held)
+                     : "",
+                 standing.waiting.empty()
+                     ? ""
+                     : (standing.target > standing.held ? ", and then " : "; ") + standing.waiting);
+  }
+  if (text.empty() && !survey.plan.standings.empty()) return "\nNobody waits.\n";
+  return Section("Waiting", text);
+}
+
+std::string FixedLoad(const Survey& survey) {
+  std::string text;
+  for (const policy::Application& application : survey.look.snapshot.applications) {
+    if (application.fixed.empty()) continue;
+    text += Line("  {}: {}", NameOf(survey.look.snapshot, application.id), application.fixed);
+  }
+  return Section("Cannot give anything back", text);
+}
+
+std::string RecentMoves(const runtime::Look& look) {
+  if (look.reclaims.empty()) return "";
+  std::vector<std::vector<std::string>> rows = {
+      {"  TIME", "FROM", "EXECUTOR", "TO", "WHY", "TOOK", "OUTCOME"}};
+  const std::size_t skipped = look.reclaims.size() - std::min(look.reclaims.size(), kRecentMoves);
+  for (std::size_t i = skipped; i < look.reclaims.size(); ++i) {
+    const policy::Reclaim& reclaim = look.reclaims[i];
+    const policy::Drain& order = reclaim.order;
+    rows.push_back({fmt::format("  {:%H:%M:%S}", fmt::localtime(reclaim.started_at_ms / 1000)),
+                    NameOf(look.snapshot, order.application), order.executor,
+                    order.beneficiary.empty() ? "-" : NameOf(look.snapshot, order.beneficiary),
+                    InWords(EnumNames(order.reason).at(static_cast<std::size_t>(order.reason))),
+                    FormatDuration(reclaim.elapsed), runtime::Outcome(reclaim)});
+  }
+  return Section("Recent moves", FormatTable(std::move(rows)));
+}
+
+}  // namespace
+
+std::string FormatPlan(const Survey& survey) {
+  std::string drains;
+  for (const policy::Drain& drain : survey.plan.drains) {
+    const runtime::DrainStory story = runtime::Explain(survey.look.snapshot, drain);
+    drains += Line("  {}", story.what) + Line("    why:       {}", story.why) +
+              Line("    this one:  {}", story.why_this_one) + Line("    cost:      {}", story.cost);
+  }
+  const bool assumed = std::any_of(survey.plan.standings.begin(), survey.plan.standings.end(),
+                                   [&](const auto& standing) {
+                                     return ApplicationOf(survey, standing).fixed.empty() &&
+                                            AgentOf(survey, standing) != AgentState::kLive;
+                                   });
+  return Holdings(survey, "WOULD HOLD") + Waiters(survey) + FixedLoad(survey) +
+         (drains.empty() ? "\nNothing would be given back.\n"
+                         : Section("Would give back", drains)) +
+         "\nThis is a dry run: nothing was changed." +
+         (assumed ? " It assumes a live agent in every application (see `giveway conf`).\n" : "\n");
+}
+
+std::string FormatStatus(const Survey& survey) {
+  return Holdings(survey, "DUE") + Waiters(survey) + FixedLoad(survey) + RecentMoves(survey.look);
+}
+
+std::string FormatJson(const Survey& survey, json::Writer::Style style) {
+  json::Writer out(style);
+  const auto member = [&](std::string_view key, const auto& value) {
+    json::Write(out.Key(key), value);
+  };
+  const auto [capacity, used] = TotalsOf(survey.look.snapshot);
+  out.BeginObject();
+  member("version", 1);
+  member("cluster_url", survey.look.cluster_url);
+  member("capacity", capacity);
+  member("used", used);
+  out.Key("applications").BeginArray();
+  for (const policy::Standing& standing : survey.plan.standings) {
+    const policy::Application& application = ApplicationOf(survey, standing);
+    out.BeginObject();
+    member("id", application.id);
+    member("name", application.name);
+    member("user", application.user);
+    member("consumer", standing.consumer);
+    member("agent", AgentOf(survey, standing));
+    member("fixed", application.fixed);
+    member("executor_size", application.executor_size);
+    member("held", standing.held);
+    member("wanted", application.wanted ? std::optional(standing.wanted) : std::nullopt);
+    member("target", standing.target);
+    member("cap", application.cap);
+    member("waiting", standing.waiting);
+    member("executors", application.executors);
+    out.EndObject();
+  }
+  out.EndArray();
+  member("drains", survey.plan.drains);
+  member("reclaims", survey.look.reclaims);
+  return out.EndObject().Finish() + "\n";
+}
+
+}  // namespace giveway::cli

@@ -1,0 +1,104 @@
+#include "agent/runtime/actuator.h"
+
+#include <algorithm>
+#include <set>
+
+#include "agent/runtime/explain.h"
+#include "common/log.h"
+#include "common/text.h"
+
+namespace giveway::runtime {
+namespace {
+
+void LogDrain(std::string_view verb, const policy::Snapshot& snapshot, const policy::Drain& drain) {
+  const DrainStory story = Explain(snapshot, drain);
+  log::Info("{} {}: {}; {}; {}", verb, story.what, story.why, story.why_this_one, story.cost);
+}
+
+bool RoomIsBeingMadeFor(const policy::Snapshot& snapshot, const policy::Plan& plan) {
+  for (const policy::Application& application : snapshot.applications) {
+    for (const policy::Executor& executor : application.executors) {
+      if (executor.draining && executor.draining->beneficiary == snapshot.self) return true;
+    }
+  }
+  return std::any_of(plan.drains.begin(), plan.drains.end(), [&](const policy::Drain& drain) {
+    return drain.beneficiary == snapshot.self;
+  });
+}
+
+class Live final : public Actuator {
+ public:
+  explicit Live(const spark::Endpoint& endpoint) : plugin_(endpoint) {}
+
+  Result<> Apply(const policy::Snapshot& snapshot, const policy::Plan& plan,
+                 const spark::Report& report) override {
+    spark::Orders orders = OrdersFor(snapshot, plan);
+    orders.report_clock_ms = report.clock_ms;
+    bool lease_needed = orders.cap || orders.ask_for > 0 || !orders.drains.empty();
+    for (const policy::Reclaim& reclaim : report.reclaims) {
+      lease_needed = lease_needed || !reclaim.logged;
+      if (reclaim.UnderWay() || reclaim.logged) continue;
+      orders.logged.push_back(reclaim.number);
+      const bool costly = reclaim.lost_bytes > 0 || reclaim.killed_tasks > 0;
+      log::Write(costly ? log::Level::kWarning : log::Level::kInfo,
+                 "reclaim " + LedgerLine(snapshot, reclaim));
+    }
+    if (!lease_needed && !holds_lease_ && !report.application.cap) return {};
+
+    if (auto sent = plugin_.Send(orders); !sent) return sent;
+    holds_lease_ = lease_needed;
+    if (orders.cap.has_value() != report.application.cap.has_value()) {
+      log::Info("{}", orders.cap ? "capped at " + Count(*orders.cap, "executor") : "cap lifted");
+    }
+    for (const policy::Drain& drain : orders.drains) LogDrain("giving back", snapshot, drain);
+    return {};
+  }
+
+ private:
+  spark::Plugin plugin_;
+  bool holds_lease_ = false;
+};
+
+class DryRun final : public Actuator {
+ public:
+  Result<> Apply(const policy::Snapshot& snapshot, const policy::Plan& plan,
+                 const spark::Report& /*report*/) override {
+    const auto drains = OrdersFor(snapshot, plan).drains;
+    // Which executor is cheapest changes with every task; for whom and how many does not.
+    std::multiset<std::string> beneficiaries;
+    for (const policy::Drain& drain : drains) beneficiaries.insert(drain.beneficiary);
+    if (beneficiaries == last_logged_) return {};
+    for (const policy::Drain& drain : drains) LogDrain("dry run: would give back", snapshot, drain);
+    if (drains.empty()) log::Info("dry run: would give nothing back now");
+    last_logged_ = std::move(beneficiaries);
+    return {};
+  }
+
+ private:
+  std::multiset<std::string> last_logged_;
+};
+
+}  // namespace
+
+spark::Orders OrdersFor(const policy::Snapshot& snapshot, const policy::Plan& plan) {
+  spark::Orders orders;
+  for (const policy::Standing& standing : plan.standings) {
+    if (standing.application != snapshot.self) continue;
+    orders.cap = standing.cap;
+    if (standing.target > standing.held && (standing.cap || RoomIsBeingMadeFor(snapshot, plan))) {
+      orders.ask_for = standing.target;
+    }
+  }
+  const auto own = [&](const auto& action) { return action.application == snapshot.self; };
+  std::copy_if(plan.drains.begin(), plan.drains.end(), std::back_inserter(orders.drains), own);
+  std::copy_if(plan.recalls.begin(), plan.recalls.end(), std::back_inserter(orders.recalls), own);
+  return orders;
+}
+
+std::unique_ptr<Actuator> MakeLiveActuator(const spark::Endpoint& endpoint) {
+  return std::make_unique<Live>(endpoint);
+}
+
+std::unique_ptr<Actuator> MakeDryRunActuator() { return std::make_unique<DryRun>(); }
+
+}  // namespace giveway::runtime

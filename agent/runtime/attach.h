@@ -1,0 +1,23 @@
+// `giveway agent`: finds the driver, and runs an agent for as long as that lives.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "agent/config/config.h"
+
+namespace giveway::runtime {
+
+struct AgentOptions {
+  std::string driver_url;  // one of these two
+  std::string control_file;
+  std::vector<std::string> manager_urls;
+  bool attached = false;
+  bool dry_run = false;
+  int wait_seconds = 0;  // for a driver that does not answer yet
+  int admin_port = 0;
+};
+
+[[nodiscard]] Result<> RunAgent(const AgentOptions& options, config::Config config);
+
+}  // namespace giveway::runtime

@@ -1,0 +1,133 @@
+#include "agent/runtime/explain.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "agent/policy/decide.h"
+#include "common/json_fields.h"
+#include "common/text.h"
+
+namespace giveway::runtime {
+namespace {
+
+template <typename T>
+const T* FindById(const std::vector<T>& items, const std::string& id) {
+  const auto found =
+      std::find_if(items.begin(), items.end(), [&](const T& item) { return item.id == id; });
+  return found == items.end() ? nullptr : &*found;
+}
+
+std::string Joined(const std::vector<std::string>& clauses) {
+  return fmt::format("{}", fmt::join(clauses, ", "));
+}
+
+std::string DescribeFacts(const policy::ExecutorFacts& facts) {
+  const std::int64_t cached = facts.spillable_bytes + facts.memory_only_bytes + facts.disk_bytes;
+  return Joined({facts.running_tasks > 0 ? "running " + Count(facts.running_tasks, "task")
+                                         : "idle for " + FormatDuration(facts.idle_for),
+                 cached > 0 ? FormatBytes(cached) + " cached" : "nothing cached",
+                 "up for " + FormatDuration(facts.age)});
+}
+
+std::string DescribeCost(const policy::Drain& drain, int running_tasks) {
+  const policy::Price& price = drain.price;
+  std::vector<std::string> clauses;
+  if (running_tasks > 0) {
+    clauses.push_back(drain.kill_after_grace
+                          ? "its tasks are killed if they outlast " + FormatDuration(drain.grace)
+                          : "its tasks finish first");
+  }
+  if (price.moved_bytes > 0)
+    clauses.push_back(FormatBytes(price.moved_bytes) + " moves to other executors");
+  if (price.parked_bytes > 0)
+    clauses.push_back(FormatBytes(price.parked_bytes) + " is parked on disk");
+  clauses.push_back(price.lost_bytes > 0
+                        ? FormatBytes(price.lost_bytes) + " is LOST and computed again when needed"
+                        : "nothing is lost");
+  return Joined(clauses);
+}
+
+}  // namespace
+
+const policy::Application* FindApplication(const policy::Snapshot& snapshot,
+                                           const std::string& id) {
+  return FindById(snapshot.applications, id);
+}
+
+std::string NameOf(const policy::Snapshot& snapshot, const std::string& id) {
+  const policy::Application* application = FindApplication(snapshot, id);
+  if (application == nullptr || application->name.empty()) return id;
+  const auto namesakes =
+      std::count_if(snapshot.applications.begin(), snapshot.applications.end(),
+                    [&](const auto& other) { return other.name == application->name; });
+  return namesakes == 1 ? application->name : fmt::format("{} ({})", application->name, id);
+}
+
+std::string Describe(const policy::Resources& resources) {
+  std::vector<std::string> parts = {
+      resources.millicores == 0
+          ? "any cores"
+          : fmt::format("{:g} core{}", static_cast<double>(resources.millicores) / 1000,
+                        resources.millicores == 1000 ? "" : "s"),
+      FormatBytes(resources.memory_mib << 20)};
+  for (const auto& [name, amount] : resources.named)
+    parts.push_back(fmt::format("{} {}", amount, name));
+  return Joined(parts);
+}
+
+DrainStory Explain(const policy::Snapshot& snapshot, const policy::Drain& drain) {
+  const policy::Application* donor = FindApplication(snapshot, drain.application);
+  const policy::Executor* executor =
+      donor == nullptr ? nullptr : FindById(donor->executors, drain.executor);
+  const policy::ExecutorFacts facts =
+      executor != nullptr && executor->facts ? *executor->facts : policy::ExecutorFacts();
+  const policy::Node* node = FindById(snapshot.nodes, drain.node);
+  return {.what = fmt::format(
+              "executor {} of {} on {}{}", drain.executor, NameOf(snapshot, drain.application),
+              node == nullptr ? drain.node : node->host,
+              drain.beneficiary.empty() ? "" : ", for " + NameOf(snapshot, drain.beneficiary)),
+          .why = policy::Describe(drain.reason),
+          .why_this_one = "the cheapest that makes room: " + DescribeFacts(facts),
+          .cost = DescribeCost(drain, facts.running_tasks)};
+}
+
+std::string Outcome(const policy::Reclaim& reclaim) {
+  using State = policy::ReclaimState;
+  if (reclaim.state == State::kWaiting) return "waiting for its tasks";
+  if (reclaim.state == State::kSaving) return "saving its blocks";
+  if (reclaim.state != State::kDone) return "called off: " + reclaim.note;
+  std::vector<std::string> clauses;
+  if (reclaim.moved_bytes > 0) clauses.push_back(FormatBytes(reclaim.moved_bytes) + " moved");
+  if (reclaim.parked_bytes > 0) clauses.push_back(FormatBytes(reclaim.parked_bytes) + " parked");
+  if (reclaim.killed_tasks > 0) clauses.push_back(Count(reclaim.killed_tasks, "task") + " killed");
+  if (reclaim.lost_bytes > 0) clauses.push_back(FormatBytes(reclaim.lost_bytes) + " lost");
+  if (reclaim.lost_bytes == 0 && reclaim.killed_tasks == 0) clauses.emplace_back("nothing lost");
+  return Joined(clauses) + (reclaim.note.empty() ? "" : " (" + reclaim.note + ")");
+}
+
+std::string LedgerLine(const policy::Snapshot& snapshot, const policy::Reclaim& reclaim) {
+  const policy::Drain& order = reclaim.order;
+  json::Writer out;
+  const auto member = [&](std::string_view key, const auto& value) {
+    json::Write(out.Key(key), value);
+  };
+  out.BeginObject();
+  member("application", order.application);
+  member("executor", order.executor);
+  member("node", order.node);
+  member("beneficiary", order.beneficiary);
+  member("beneficiary_name", NameOf(snapshot, order.beneficiary));
+  member("reason", order.reason);
+  member("state", reclaim.state);
+  member("elapsed_ms", reclaim.elapsed);
+  member("moved_bytes", reclaim.moved_bytes);
+  member("parked_bytes", reclaim.parked_bytes);
+  member("lost_bytes", reclaim.lost_bytes);
+  member("killed_tasks", reclaim.killed_tasks);
+  member("note", reclaim.note);
+  return out.EndObject().Finish();
+}
+
+}  // namespace giveway::runtime

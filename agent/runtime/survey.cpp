@@ -1,0 +1,119 @@
+#include "agent/runtime/survey.h"
+
+#include <atomic>
+#include <thread>
+
+#include "agent/runtime/wakeups.h"
+#include "agent/spark/rest.h"
+
+namespace giveway::runtime {
+namespace {
+
+constexpr std::chrono::seconds kSurveyTimeout{10};
+constexpr int kDriversAskedAtOnce = 16;
+
+Result<policy::Application> ReadThroughUi(const std::string& id, const std::string& url) {
+  if (url.empty()) return Failure("its driver has no UI");
+  spark::Rest rest(url, kSurveyTimeout);
+  const auto identity = rest.Identify();
+  if (!identity) return ErrorOf(identity);
+  if (!*identity) return Failure("its driver is starting");
+  if ((*identity)->application_id != id) return Failure("{} is another application's UI", url);
+  return rest.Read(**identity).map([](const spark::Report& report) { return report.application; });
+}
+
+// Puts in a record for each application that has no live one, as its agent would.
+void StandInForAgents(const cluster::View& view, board::Entries& entries) {
+  std::vector<std::pair<const policy::Application*, board::Entry*>> missing;
+  for (const policy::Application& listed : view.applications) {
+    if (!view.driver_urls.contains(listed.id) || entries[listed.id].live) continue;
+    missing.emplace_back(&listed, &entries[listed.id]);
+  }
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t i = next++; i < missing.size(); i = next++) {
+      const auto [listed, entry] = missing[i];
+      const auto read = ReadThroughUi(listed->id, view.driver_urls.at(listed->id));
+      entry->live = true;
+      entry->record.application = read.value_or(*listed);
+      if (!read) entry->record.application.fixed = read.error().message;
+    }
+  };
+  std::vector<std::jthread> workers(kDriversAskedAtOnce);
+  for (std::jthread& worker : workers) worker = std::jthread(work);
+}
+
+}  // namespace
+
+Survey Replay(Look look) {
+  policy::Plan plan = policy::Decide(look.settings, look.snapshot, look.memory).plan;
+  return {std::move(look), std::move(plan)};
+}
+
+Result<std::unique_ptr<Surveyor>> Surveyor::Open(config::Config config,
+                                                 std::vector<std::string> manager_urls) {
+  auto board = board::Open(config.board_url);
+  if (!board) return ErrorOf(board);
+  if (manager_urls.empty()) manager_urls = config.cluster_urls;
+  if (manager_urls.empty()) {
+    manager_urls = (*board)->ManagerUrls();
+    if (manager_urls.size() != 1) {
+      return Misuse("{}: name the master with --master http://host:8080, or set [cluster] url",
+                    manager_urls.empty() ? "no agent runs on this host"
+                                         : "this host's agents use several masters");
+    }
+  }
+  auto manager = cluster::Connect(manager_urls, kSurveyTimeout);
+  if (!manager) return ErrorOf(manager);
+  auto surveyor = std::make_unique<Surveyor>();
+  surveyor->config_ = std::move(config);
+  surveyor->board_ = std::move(*board);
+  surveyor->manager_ = std::move(*manager);
+  return surveyor;
+}
+
+Result<Survey> Surveyor::Present() {
+  auto read = Read();
+  if (!read) return ErrorOf(read);
+  auto& [view, entries] = *read;
+  sizes_.FillIn(view, entries, MonotonicNow());
+  Look look = Assemble(view, entries, {});
+  look.agents = Assemble(view, entries, {.plan_hash = config::Hash(config_.settings)}).agents;
+  Survey survey = Conclude(std::move(look));
+  // Only an application's own agent knows of its timers and back-off.
+  for (policy::Standing& standing : survey.plan.standings) {
+    const auto entry = entries.find(standing.application);
+    if (entry != entries.end() && entry->second.live && standing.held < standing.wanted &&
+        !entry->second.record.waiting.empty()) {
+      standing.waiting = entry->second.record.waiting;
+    }
+  }
+  return survey;
+}
+
+Result<Survey> Surveyor::WhatIf() {
+  auto read = Read();
+  if (!read) return ErrorOf(read);
+  auto& [view, entries] = *read;
+  auto agents = Assemble(view, entries, {}).agents;
+  StandInForAgents(view, entries);
+  Look look = Assemble(view, entries, {.what_if = true});
+  look.agents = std::move(agents);
+  return Conclude(std::move(look));
+}
+
+Result<std::pair<cluster::View, board::Entries>> Surveyor::Read() {
+  auto view = manager_->Read({});
+  if (!view) return ErrorOf(view);
+  auto entries = board_->Read(view->applications, MonotonicNow());
+  if (!entries) return ErrorOf(entries);
+  return std::pair(std::move(*view), std::move(*entries));
+}
+
+Survey Surveyor::Conclude(Look look) const {
+  look.settings = config_.settings;
+  look.snapshot.single_look = true;
+  return Replay(std::move(look));
+}
+
+}  // namespace giveway::runtime

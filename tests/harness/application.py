@@ -1,0 +1,145 @@
+"""A PySpark driver that runs workloads on request, like a notebook's kernel."""
+
+import collections
+import itertools
+import json
+import re
+import subprocess
+from pathlib import Path
+
+from harness import processes
+
+PROGRAM = Path(__file__).with_name("workloads.py")
+
+
+class Job:
+    def __init__(self, application, path):
+        self.application = application
+        self.path = path
+
+    def done(self):
+        if self.application.process.poll() is not None and not self.path.exists():
+            raise RuntimeError(f"the driver exited:\n{self.application.log()[-4000:]}")
+        return self.path.exists()
+
+    def outcome(self, timeout=240):
+        processes.wait_for(f"the result in {self.path}", self.done, timeout)
+        outcome = json.loads(self.path.read_text())
+        assert "error" not in outcome, outcome["error"]
+        return outcome
+
+    def result(self, timeout=240):
+        return self.outcome(timeout)["result"]
+
+    def seconds(self, timeout=240):
+        """From submission to result, measured in the driver."""
+        return self.outcome(timeout)["seconds"]
+
+
+class Application:
+    def __init__(self, cluster, folder, launcher):
+        self.cluster = cluster
+        self.folder = folder
+        self._numbers = itertools.count()
+        self.process = processes.start(
+            [*launcher, PROGRAM, folder],
+            folder / "driver.log",
+            stdin=subprocess.PIPE,
+            env=cluster.environment(),
+            cwd=folder,
+        )
+        self._started = self.start("identity")
+
+    @property
+    def id(self):
+        """Waits for the driver to register."""
+        return self._started.result()["id"]
+
+    @property
+    def ui_url(self):
+        return self._started.result()["ui_url"]
+
+    def start(self, workload, **arguments):
+        """Runs one of the functions in workloads.py, beside any that still run."""
+        path = self.folder / f"{next(self._numbers)}-{workload}.json"
+        request = {"workload": workload, "arguments": arguments, "reply_to": str(path)}
+        self.process.stdin.write(json.dumps(request).encode() + b"\n")
+        self.process.stdin.flush()
+        return Job(self, path)
+
+    def run(self, workload, **arguments):
+        return self.start(workload, **arguments).result()
+
+    def hurry(self, label="busy"):
+        """Makes the remaining tasks of that workload skip their sleep."""
+        (self.folder / f"{label}.hurry").touch()
+
+    def computed(self, label):
+        """How often each partition was begun, by the line that its task appends."""
+        marks = self.folder / f"{label}.computed"
+        return collections.Counter(marks.read_text().split() if marks.exists() else [])
+
+    def recomputed(self, label):
+        return sum(times - 1 for times in self.computed(label).values())
+
+    def cores(self):
+        listed = self.cluster.state()["activeapps"]
+        return sum(app["cores"] for app in listed if app["id"] == self.id)
+
+    def wait_for_cores(self, cores, timeout=120):
+        what = f"{self.folder.name} to hold {cores} cores"
+        processes.wait_for(what, lambda: self.cores() == cores, timeout)
+
+    def wait_for_tasks(self, count, label="busy"):
+        """Until `count` more tasks have begun."""
+        goal = self.computed(label).total() + count
+        processes.wait_for(f"{count} more tasks", lambda: self.computed(label).total() >= goal)
+
+    def executors(self):
+        """{executor id: process id}"""
+        running = self.cluster.executor_processes().items()
+        return {executor: pid for (owner, executor), pid in running if owner == self.id}
+
+    def agent(self):
+        """The process id of the agent that this driver started, if one runs."""
+        started = processes.children(self.process.pid).items()
+        return next((pid for pid, words in started if "--attached" in words), None)
+
+    def record(self):
+        """What its agent has on the board, if anything."""
+        for path in self.cluster.board.glob(f"giveway@{self.id}@*.json"):
+            return json.loads(path.read_text())
+        return None
+
+    def wait_until(self, what, condition):
+        """Until its agent reports an application for which `condition` holds."""
+        processes.wait_for(what, lambda: (now := self.record()) and condition(now["application"]))
+
+    def wait_until_settled(self, executors):
+        """Until that many executors are up and have reported."""
+        self.wait_until(
+            f"{executors} running executors",
+            lambda now: [bool(e["facts"]) for e in now["executors"]].count(True) == executors,
+        )
+
+    def wait_for_rounds(self, count):
+        """Until its agent has decided `count` more times."""
+        goal = processes.wait_for("a record", self.record)["sequence"] + count
+        processes.wait_for("the agent's rounds", lambda: self.record()["sequence"] >= goal)
+
+    def reclaims(self, state="done"):
+        """From the ledger's lines in the driver's log."""
+        rows = [json.loads(row) for row in re.findall(r"Giveway: reclaim (\{.*\})", self.log())]
+        return [row for row in rows if row["state"] == state]
+
+    def log(self):
+        return (self.folder / "driver.log").read_text(errors="replace")
+
+    def stop(self):
+        """Lets the program end by itself, and returns its exit status."""
+        self.process.stdin.close()
+        return self.process.wait(timeout=120)
+
+    def kill(self):
+        if self.process.returncode is None:
+            processes.stop(self.process)

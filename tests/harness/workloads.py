@@ -1,0 +1,211 @@
+"""The driver program behind harness.application: each request on stdin names a workload below.
+
+Spark's own events miscount resubmitted tasks, so every partition of interest appends a line to a
+file when it is computed.
+"""
+
+import json
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from pathlib import Path
+
+from pyspark import SparkContext, StorageLevel
+from pyspark.resource import ExecutorResourceRequests, ResourceProfileBuilder
+from pyspark.sql import SparkSession
+from pyspark.sql import functions as sql
+
+FOLDER = sys.argv[1]
+kept = {}
+
+
+def mark(label, partition):
+    with open(f"{FOLDER}/{label}.computed", "a") as marks:
+        marks.write(f"{partition}\n")
+
+
+def marked(label, partitions, seconds=0.0):
+    """An RDD of the numbers below `partitions`, each of which takes that long to compute."""
+
+    def compute(partition):
+        mark(label, partition)
+        end = time.monotonic() + seconds
+        while time.monotonic() < end and not os.path.exists(f"{FOLDER}/{label}.hurry"):
+            time.sleep(min(0.25, max(0, end - time.monotonic())))
+        return partition
+
+    return spark.parallelize(range(partitions), partitions).map(compute)
+
+
+def identity():
+    return {"id": spark.applicationId, "ui_url": spark.uiWebUrl}
+
+
+def setting(key):
+    return spark.getConf().get(key)
+
+
+def failed_tasks():
+    tracker = spark.statusTracker()
+    stages = (
+        tracker.getStageInfo(stage)
+        for stage in range(spark._jsc.sc().dagScheduler().nextStageId().get())
+    )
+    return sum(stage.numFailedTasks for stage in stages if stage)
+
+
+def small_job(tasks=8):
+    return spark.parallelize(range(tasks), tasks).sum()
+
+
+def busy(tasks=300, seconds=2.0, label="busy"):
+    """A long map stage and a reduce. True if the answer is right."""
+    sums = (
+        marked(label, tasks, seconds).map(lambda n: (n % 4, n)).reduceByKey(lambda a, b: a + b, 4)
+    )
+    return dict(sums.collect()) == {key: sum(range(key, tasks, 4)) for key in range(4)}
+
+
+def long_reduce(tasks=100, seconds=1.0):
+    """A short map stage and a long one that reads its output. True if the answer is right."""
+
+    def slowly(index, pairs):
+        mark("reduce", index)
+        total = sum(value for _, value in pairs)
+        time.sleep(0 if os.path.exists(f"{FOLDER}/reduce.hurry") else seconds)
+        yield total
+
+    pairs = marked("map", 16, 1.0).flatMap(lambda n: [(key, n) for key in range(tasks)])
+    totals = pairs.partitionBy(tasks, lambda key: key).mapPartitionsWithIndex(slowly).collect()
+    return totals == [sum(range(16))] * tasks
+
+
+def cache_rdd(label, level="MEMORY_AND_DISK", partitions=8, mib=1, seconds=0.0):
+    def payload(partition):
+        for _ in range(int(mib * 4)):
+            yield partition, os.urandom(1 << 18)
+
+    rdd = marked(label, partitions, seconds).flatMap(payload).persist(getattr(StorageLevel, level))
+    kept[label] = lambda: rdd.map(lambda row: row[0] + sum(row[1][::4096])).sum()
+    kept[label, "rdd"] = rdd
+    return read(label)
+
+
+def cache_table(label, level="MEMORY_AND_DISK_DESER", partitions=8):
+    rows = marked(label, partitions).flatMap(lambda n: [(n, k) for k in range(1000)])
+    table = SparkSession(spark).createDataFrame(rows, "a long, b long")
+    table = table.select("a", "b", sql.rand().alias("noise")).persist(getattr(StorageLevel, level))
+    kept[label] = lambda: table.agg(sql.sum(sql.hash("a", "b", "noise"))).first()[0]
+    return read(label)
+
+
+def keep_shuffle(label, partitions=8):
+    sums = marked(label, partitions).map(lambda n: (n % 4, n)).reduceByKey(lambda a, b: a + b, 4)
+    kept[label] = lambda: sorted(sums.collect())
+    return read(label)
+
+
+def read(label):
+    """The answer of something that was kept. Recomputing it would change the random ones."""
+    return kept[label]()
+
+
+def unpersist(label):
+    kept[label, "rdd"].unpersist(blocking=True)
+
+
+def large_results(tasks, seconds):
+    """Results above 1 MiB wait on the executor for the driver to fetch them."""
+    return len(marked("large", tasks, seconds).map(lambda _: os.urandom(3 << 20)).collect())
+
+
+def other_profile(tasks, seconds):
+    needs = ExecutorResourceRequests().cores(1).memory("512m")
+    profile = ResourceProfileBuilder().require(needs).build
+    return marked("other", tasks, seconds).withResources(profile).count()
+
+
+def barrier(tasks):
+    return spark.parallelize(range(tasks), tasks).barrier().mapPartitions(lambda rows: rows).sum()
+
+
+def iterate(label, rounds, seconds):
+    """Each round caches its result and drops the one before, as machine learning does."""
+    state = marked(label, 8).map(lambda n: (n, n)).cache()
+    for step in range(rounds):
+
+        def advance(index, rows, step=step):
+            mark(label, f"{step}.{index}")
+            time.sleep(seconds)
+            return [((key + 1) % 8, (value * 31 + step) % 1009) for key, value in rows]
+
+        before = state
+        # A checkpoint keeps the lineage short, and cannot be recomputed: losing a block fails.
+        state = state.mapPartitionsWithIndex(advance).partitionBy(8, lambda key: key)
+        state.localCheckpoint()
+        state.count()
+        before.unpersist()
+    return sorted(state.collect())
+
+
+def query(label, seed, seconds):
+    """A join and an aggregation over a table that is cached for the purpose."""
+    rows = marked(f"{label}-{seed}", 8, seconds).flatMap(
+        lambda n: [(n * 500 + k,) for k in range(500)]
+    )
+    facts = SparkSession(spark).createDataFrame(rows, "id long").cache()
+    facts.count()
+    groups = facts.groupBy((sql.col("id") % 7).alias("g")).agg(sql.max("id").alias("top"))
+    joined = facts.join(groups.hint("merge"), sql.col("id") % 7 == sql.col("g"))
+    answer = joined.agg(sql.sum(sql.hash("id", "top", sql.lit(seed)))).first()[0]
+    facts.unpersist()
+    return answer
+
+
+def stream(label, batch):
+    """Feeds one more file to a stateful streaming query, and returns its running counts."""
+    session = SparkSession(spark)
+    source = Path(FOLDER, f"{label}-in")
+    if label not in kept:
+        source.mkdir()
+        counts = session.readStream.text(str(source)).groupBy("value").count()
+        writer = counts.writeStream.outputMode("complete").format("memory").queryName(label)
+        kept[label] = writer.option("checkpointLocation", f"{FOLDER}/{label}-state").start()
+    draft = Path(FOLDER, f"{label}.draft")
+    draft.write_text("".join(f"{n * batch % 5}\n" for n in range(100)))
+    draft.rename(source / f"{batch}.txt")
+    while True:
+        kept[label].processAllAvailable()
+        counts = sorted(map(list, session.table(label).collect()))
+        if sum(count for _, count in counts) == 100 * (batch + 1):
+            return counts
+
+
+def cell(label, seconds):
+    """A notebook's cell: some work on each partition of a cached RDD."""
+    return (
+        kept[label, "rdd"]
+        .mapPartitions(lambda rows: [time.sleep(seconds) or len(list(rows))])
+        .sum()
+    )
+
+
+def serve(request):
+    started = time.monotonic()
+    try:
+        outcome = {"result": globals()[request["workload"]](**request["arguments"])}
+    except Exception:
+        outcome = {"error": traceback.format_exc()}
+    draft = Path(request["reply_to"]).with_suffix(".draft")
+    draft.write_text(json.dumps(outcome | {"seconds": time.monotonic() - started}))
+    draft.rename(request["reply_to"])
+
+
+spark = SparkContext()
+signal.signal(signal.SIGINT, signal.SIG_IGN)
+for line in sys.stdin:
+    threading.Thread(target=serve, args=(json.loads(line),), daemon=True).start()
+spark.stop()
