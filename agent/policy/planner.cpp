@@ -214,6 +214,7 @@ class Planner {
   }
 
   void Serve(int pool) {
+    newcomer_is_next_ = false;
     std::vector<int> leaves;
     for (const int index : cluster_.pools[pool].applications) {
       const ApplicationState& application = cluster_.applications[index];
@@ -362,7 +363,7 @@ class Planner {
     for (const Seat& seat : taker.seats) {
       if (seat.pool > pool && FreeRoom(application, seat.pool) != kNone) return false;
     }
-    if (OutOfDrains()) {
+    if (OutOfDrains() || (newcomer_is_next_ && taker.Planned() > 0)) {
       outcome.obstacle.Raise({kDrainBound});
       return false;
     }
@@ -374,6 +375,7 @@ class Planner {
     // Until it has shown that it can use room, one release is all that may be in vain.
     if (paced_ && (taker.held == 0 || taker.in_doubt) && taker.Planned() > taker.kept) {
       outcome.obstacle.Raise({kOneAtATime});
+      newcomer_is_next_ |= !taker.in_doubt && taker.unserved_for < kSlowDrain;
       return false;
     }
     Carry(*move, need);
@@ -440,6 +442,8 @@ class Planner {
   std::deque<RoomFinder> rooms_;       // by pool
   std::deque<VictimSearch> searches_;  // by pool
 
+  // A needier application is about to ask for more. What others took now, they would give to it.
+  bool newcomer_is_next_ = false;
   Moves moves_;
 };
 

@@ -1,0 +1,284 @@
+// A driver's work and its dynamic allocation.
+#include "agent/sim/model/driver.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace giveway::sim {
+namespace {
+
+// Spark's defaults.
+constexpr Millis kBacklogTimeout{1000};
+constexpr Millis kExecutorIdleTimeout{60'000};
+constexpr int kStoragePercent = 60;
+
+constexpr Millis kLease{10'000};
+constexpr Millis kBetweenStages{100};
+constexpr int kStartupSpreadPercent = 25;
+
+int CoresOf(const policy::Resources& size) {
+  return std::max(static_cast<int>(size.millicores / 1000), 1);
+}
+
+}  // namespace
+
+Driver::Driver(const Workload& workload, const Scenario& scenario, Clock& clock, Listener& listener,
+               Chance chance)
+    : workload_(workload),
+      scenario_(scenario),
+      clock_(clock),
+      listener_(listener),
+      chance_(chance) {
+  clock_.After(workload.arrives, [this] { Arrive(); });
+  if (workload.leaves) clock_.After(*workload.leaves, [this] { Leave(); });
+}
+
+int Driver::Slots() const { return CoresOf(workload_.identity.executor_size); }
+
+const Phase& Driver::CurrentPhase() const {
+  return workload_.phases[(phases_begun_ - 1) % std::ssize(workload_.phases)];
+}
+
+Millis Driver::MeanTask() const { return Steady() ? workload_.task : CurrentPhase().task; }
+
+int Driver::Wanted() const {
+  if (!running_) return 0;
+  if (Steady()) return workload_.wants;
+  return (pending_tasks_ + pending_recomputes_ + running_tasks_ + Slots() - 1) / Slots();
+}
+
+int Driver::Request() const {
+  if (!running_) return 0;
+  const policy::Application& own = workload_.identity;
+  const int request =
+      std::min({target_, Wanted(), cap_.value_or(target_), own.max_executors.value_or(target_)});
+  return std::max(request, own.min_executors);
+}
+
+std::optional<Millis> Driver::IdleFor() const {
+  if (Wanted() > 0) return std::nullopt;
+  return clock_.Now() - idle_since_;
+}
+
+std::optional<policy::ExecutorFacts> Driver::FactsOf(const Executor& executor) const {
+  if (!executor.ready_since) return std::nullopt;
+  const Millis now = clock_.Now();
+  const Storage& storage = executor.storage;
+  policy::ExecutorFacts facts{.age = now - *executor.ready_since,
+                              .running_tasks = static_cast<int>(executor.tasks.size()),
+                              .disk_bytes = storage.disk,
+                              .shuffle_bytes = storage.shuffle,
+                              .free_memory_bytes = storage.capacity - storage.memory};
+  (workload_.memory_only ? facts.memory_only_bytes : facts.spillable_bytes) = storage.memory;
+  if (executor.tasks.empty()) {
+    facts.idle_for = now - executor.idle_since;
+  } else {
+    // The plugin knows the stage's usual task time, not this task's.
+    facts.task_time_left = std::max(executor.tasks.back().started + MeanTask() - now, Millis{0});
+  }
+  if (executor.pinned_until > now) facts.pinned = "its data found no place";
+  return facts;
+}
+
+Tally Driver::TallyNow() const {
+  Tally tally = tally_;
+  if (waiting_since_) tally.waits.push_back(clock_.Now() - *waiting_since_);
+  if (!Steady() && Wanted() > 0) tally.job_times.push_back(clock_.Now() - phase_began_);
+  for (const auto& [id, executor] : executors_) {
+    for (const Task& task : executor.tasks) {
+      (task.recomputes ? tally.lost_work : tally.useful_work) += clock_.Now() - task.started;
+    }
+  }
+  return tally;
+}
+
+void Driver::Arrive() {
+  running_ = true;
+  idle_since_ = clock_.Now();
+  if (!Steady()) BeginPhase();
+  Review();
+  listener_.DemandAppeared(*this);
+  listener_.RequestChanged();
+  DropIdleExecutors();
+}
+
+void Driver::Leave() {
+  if (!running_) return;
+  tally_ = TallyNow();
+  waiting_since_.reset();
+  running_ = false;
+  running_tasks_ = 0;
+  while (!executors_.empty()) Remove(executors_.begin()->first);
+  listener_.Stirred();
+}
+
+void Driver::BeginPhase() {
+  if (!running_) return;
+  if (phases_begun_++ == std::ssize(workload_.phases) * workload_.repeat) {
+    Leave();
+    return;
+  }
+  const Phase& phase = CurrentPhase();
+  phase_began_ = clock_.Now();
+  if (phase.tasks == 0) {
+    clock_.After(phase.idle, [this] { BeginPhase(); });
+    return;
+  }
+  pending_tasks_ = phase.tasks;
+  if (bytes_lost_ > 0) {
+    const double tasks = static_cast<double>(bytes_lost_) / static_cast<double>(bytes_made_) *
+                         (std::chrono::duration<double>(work_in_bytes_) / phase.task);
+    pending_recomputes_ = static_cast<int>(std::clamp(tasks, 1.0, 1e8));
+    bytes_per_recompute_ = std::exchange(bytes_lost_, 0) / pending_recomputes_;
+  }
+  Dispatch();
+  listener_.DemandAppeared(*this);
+}
+
+// Round robin, as Spark offers its slots.
+void Driver::Dispatch() {
+  for (bool started = true; started;) {
+    started = false;
+    for (auto& [id, executor] : executors_) started |= StartTask(id, executor);
+  }
+  Review();
+}
+
+bool Driver::StartTask(int id, Executor& executor) {
+  if (!executor.ready_since || (executor.departure && !executor.departure->blind) ||
+      std::ssize(executor.tasks) >= CoresOf(executor.size)) {
+    return false;
+  }
+  const bool recomputes = pending_recomputes_ > 0;
+  if (Steady()) {
+    if (running_tasks_ >= std::int64_t{workload_.wants} * CoresOf(executor.size)) return false;
+  } else {
+    int& pending = recomputes ? pending_recomputes_ : pending_tasks_;
+    if (pending == 0) return false;
+    --pending;
+  }
+  const Millis time = chance_.Around(MeanTask(), workload_.spread_percent);
+  executor.tasks.push_back({clock_.Now(), clock_.Now() + time, recomputes});
+  ++running_tasks_;
+  clock_.After(time, [this, id] { EndTasks(id); });
+  return true;
+}
+
+void Driver::EndTasks(int id) {
+  const auto found = executors_.find(id);
+  if (found == executors_.end()) return;
+  Executor& executor = found->second;
+  const Millis now = clock_.Now();
+  const auto ended = std::erase_if(executor.tasks, [&](const Task& task) {
+    if (task.ends > now) return false;
+    (task.recomputes ? tally_.lost_work : tally_.useful_work) += now - task.started;
+    if (Steady()) return true;
+    const Phase& phase = CurrentPhase();
+    const std::int64_t cached =
+        task.recomputes ? bytes_per_recompute_ : phase.cache_bytes / phase.tasks;
+    const bool served = task.recomputes || workload_.identity.keeps.shuffle;
+    const std::int64_t shuffled = served ? 0 : phase.shuffle_bytes / phase.tasks;
+    executor.storage.Cache(cached, workload_.memory_only);
+    executor.storage.shuffle += shuffled;
+    if (cached + shuffled > 0 && !task.recomputes) {
+      bytes_made_ += cached + shuffled;
+      work_in_bytes_ += now - task.started;
+    }
+    return true;
+  });
+  if (ended == 0) return;
+  running_tasks_ -= static_cast<int>(ended);
+  executor.idle_since = now;
+  while (StartTask(id, executor)) {
+  }
+  if (executor.departure && !executor.departure->blind) {
+    if (executor.tasks.empty()) MoveData(id);
+    if (Steady()) Dispatch();
+  }
+  if (Wanted() == 0) {
+    idle_since_ = now;
+    tally_.job_times.push_back(now - phase_began_);
+    clock_.After(kBetweenStages, [this] { BeginPhase(); });
+  }
+  Review();
+}
+
+// After any change of demand or holdings.
+void Driver::Review() {
+  const int wanted = Wanted();
+  const bool waits = wanted > 0 && running_tasks_ == 0;
+  if (waits && !waiting_since_) waiting_since_ = clock_.Now();
+  if (!waits && waiting_since_) {
+    tally_.waits.push_back(clock_.Now() - *std::exchange(waiting_since_, std::nullopt));
+  }
+  target_ = std::min({target_, wanted, cap_.value_or(wanted)});
+  if (target_ < std::min(wanted, cap_.value_or(wanted)) && ramp_step_ == 0) {
+    ramp_step_ = 1;
+    clock_.After(kBacklogTimeout, [this] { Ramp(); });
+  }
+  const bool is_short = wanted > std::ssize(executors_);
+  if (std::exchange(was_short_, is_short) != is_short) listener_.Stirred();
+}
+
+void Driver::Ramp() {
+  const int most = std::min(Wanted(), cap_.value_or(Wanted()));
+  target_ = std::min(std::max(target_, static_cast<int>(executors_.size())) + ramp_step_, most);
+  ramp_step_ = target_ < most ? 2 * ramp_step_ : 0;
+  if (ramp_step_ > 0) clock_.After(kBacklogTimeout, [this] { Ramp(); });
+  listener_.RequestChanged();
+}
+
+void Driver::DropIdleExecutors() {
+  if (!running_) return;
+  std::vector<int> idle;
+  for (const auto& [id, executor] : executors_) {
+    // Spark keeps an executor for ever while it holds data that would go with it.
+    const Storage& storage = executor.storage;
+    const bool holds_data = storage.memory + storage.shuffle > 0 ||
+                            (storage.disk > 0 && !workload_.identity.keeps.disk_blocks);
+    if (executor.ready_since && executor.tasks.empty() && !executor.departure && !holds_data &&
+        clock_.Now() - executor.idle_since >= kExecutorIdleTimeout) {
+      idle.push_back(id);
+    }
+  }
+  for (const int id : idle) {
+    if (std::ssize(executors_) > workload_.identity.min_executors) Remove(id);
+  }
+  clock_.After(Millis{2000}, [this] { DropIdleExecutors(); });
+}
+
+void Driver::Launch(int node, const policy::Resources& size) {
+  const int id = ++launched_;
+  executors_[id] = {.node = node,
+                    .size = size,
+                    .storage = {.capacity = (size.memory_mib << 20) / 100 * kStoragePercent}};
+  clock_.After(chance_.Around(scenario_.startup, kStartupSpreadPercent), [this, id] {
+    const auto found = executors_.find(id);
+    if (found == executors_.end()) return;
+    found->second.ready_since = found->second.idle_since = clock_.Now();
+    while (StartTask(id, found->second)) {
+    }
+    Review();
+    listener_.Stirred();
+  });
+}
+
+void Driver::Limit(std::optional<int> cap) {
+  cap_ = cap;
+  Review();
+}
+
+void Driver::Lease(std::optional<int> cap, int target) {
+  const int before = Request();
+  if (cap) {
+    target_ = std::max(target_, target);
+    lease_ends_ = clock_.Now() + kLease;
+    clock_.After(kLease, [this] {
+      if (clock_.Now() >= lease_ends_) Limit(std::nullopt);
+    });
+  }
+  Limit(cap);
+  if (Request() > before) listener_.RequestChanged();
+}
+
+}  // namespace giveway::sim

@@ -1,0 +1,149 @@
+// One simulated Spark application: its tasks, its dynamic allocation and the plugin's hands.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "agent/policy/plan.h"
+#include "agent/sim/model/clock.h"
+#include "agent/sim/model/scenario.h"
+#include "agent/sim/model/storage.h"
+
+namespace giveway::sim {
+
+struct Task {
+  Millis started;
+  Millis ends;
+  bool recomputes = false;
+};
+
+struct Departure {
+  policy::Drain order;
+  Millis since{0};
+  bool blind = false;   // it works on until it is killed
+  bool moving = false;  // its tasks have ended
+};
+
+struct Executor {
+  int node = 0;
+  policy::Resources size;
+  std::optional<Millis> ready_since;
+  Millis idle_since{0};
+  Millis pinned_until{0};
+  std::vector<Task> tasks;
+  Storage storage;
+  std::optional<Departure> departure;
+};
+
+struct Reclaim {
+  Millis decided;
+  Millis done;
+  policy::Reason reason;
+};
+
+// What happened to one application.
+struct Tally {
+  std::vector<Millis> waits;      // with work and no executor to run it
+  std::vector<Millis> job_times;  // of its phases of tasks
+  std::vector<Reclaim> reclaims;
+  Millis useful_work{0};  // core time
+  Millis lost_work{0};    // in killed tasks, and in making lost data again
+  int killed_tasks = 0;
+  int called_off = 0;  // drains that found no place for the data
+  std::int64_t moved_bytes = 0;
+  std::int64_t parked_bytes = 0;
+};
+
+class Driver {
+ public:
+  class Listener {
+   public:
+    virtual ~Listener() = default;
+    virtual void RequestChanged() = 0;
+    virtual void ExecutorLeft(const Executor& executor) = 0;
+    virtual void DemandAppeared(const Driver& driver) = 0;
+    virtual void Stirred() = 0;  // anything else that agents would act on
+  };
+
+  Driver(const Workload& workload, const Scenario& scenario, Clock& clock, Listener& listener,
+         Chance chance);
+  Driver(const Driver&) = delete;
+  Driver& operator=(const Driver&) = delete;
+
+  [[nodiscard]] const Workload& Work() const { return workload_; }
+  [[nodiscard]] bool Running() const { return running_; }
+  [[nodiscard]] int Wanted() const;
+  [[nodiscard]] int Request() const;  // what it asks the manager for
+  [[nodiscard]] std::optional<int> Cap() const { return cap_; }
+  [[nodiscard]] std::optional<Millis> IdleFor() const;
+  [[nodiscard]] int BusyCores() const { return running_tasks_; }
+  [[nodiscard]] const std::map<int, Executor>& Executors() const { return executors_; }
+  [[nodiscard]] std::optional<policy::ExecutorFacts> FactsOf(const Executor& executor) const;
+  [[nodiscard]] std::optional<policy::Draining> MarkOf(const Executor& executor) const;
+  // With the wait that still lasts, if any.
+  [[nodiscard]] Tally TallyNow() const;
+
+  void Launch(int node, const policy::Resources& size);
+
+  void Limit(std::optional<int> cap);              // for good
+  void Lease(std::optional<int> cap, int target);  // until the lease ends
+  void Drain(const policy::Drain& order);
+  void KillAfter(const policy::Drain& order, Millis warning);
+  void Recall(const policy::Recall& recall);
+
+ private:
+  void Arrive();
+  void Leave();
+  void BeginPhase();
+  void Dispatch();
+  bool StartTask(int id, Executor& executor);
+  void EndTasks(int id);
+  void Review();
+  void Ramp();
+  void DropIdleExecutors();
+
+  void Depart(const policy::Drain& order, bool blind, std::optional<Millis> deadline);
+  void MoveData(int id);
+  void FinishDrain(int id);
+  void KillTasks(Executor& executor);
+  void Remove(int id);
+  [[nodiscard]] std::vector<Storage*> Peers();
+  [[nodiscard]] Evacuation EvacuationOf(const Executor& executor);
+
+  [[nodiscard]] bool Steady() const { return workload_.phases.empty(); }
+  [[nodiscard]] const Phase& CurrentPhase() const;
+  [[nodiscard]] Millis MeanTask() const;
+  [[nodiscard]] int Slots() const;
+
+  const Workload& workload_;
+  const Scenario& scenario_;
+  Clock& clock_;
+  Listener& listener_;
+  Chance chance_;
+
+  bool running_ = false;
+  std::int64_t phases_begun_ = 0;
+  Millis phase_began_{0};
+  int pending_tasks_ = 0;
+  int pending_recomputes_ = 0;
+  int running_tasks_ = 0;
+  Millis idle_since_{0};
+  std::optional<Millis> waiting_since_;
+  bool was_short_ = false;
+
+  std::int64_t bytes_made_ = 0;  // cached or shuffled, and the work that this took
+  Millis work_in_bytes_{0};
+  std::int64_t bytes_lost_ = 0;  // and not yet made again
+  std::int64_t bytes_per_recompute_ = 0;
+
+  int target_ = 0;
+  int ramp_step_ = 0;  // 0 while it does not ramp
+  std::optional<int> cap_;
+  Millis lease_ends_{0};
+  int launched_ = 0;
+  std::map<int, Executor> executors_;
+  Tally tally_;
+};
+
+}  // namespace giveway::sim

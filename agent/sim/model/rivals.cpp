@@ -1,0 +1,82 @@
+#include "agent/sim/model/rivals.h"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <string>
+
+#include "agent/policy/decide.h"
+
+namespace giveway::sim {
+namespace {
+
+constexpr Millis kKillWarning{15'000};
+constexpr Millis kPreemptionRound{1000};
+
+}  // namespace
+
+const policy::Settings& PlanAt(const Scenario& scenario, Millis now) {
+  return scenario.change && now >= scenario.change->at ? scenario.change->settings
+                                                       : scenario.settings;
+}
+
+std::vector<int> IdealSplit(const Scenario& scenario, const policy::Settings& settings,
+                            const std::vector<Demand>& demands) {
+  policy::Snapshot empty{.single_look = true, .nodes = scenario.nodes};
+  std::map<std::string_view, std::size_t> indices;
+  for (std::size_t index = 0; index < demands.size(); ++index) {
+    if (demands[index].wanted == 0) continue;
+    const Workload& workload = scenario.workloads[index];
+    policy::Application& application = empty.applications.emplace_back(workload.identity);
+    application.submitted_ms = workload.arrives.count();
+    application.wanted = demands[index].wanted;
+    application.notice.past_use = demands[index].served ? 0 : 1;
+    indices[workload.identity.id] = index;
+  }
+  std::vector<int> split(demands.size());
+  for (const policy::Standing& standing : policy::Decide(settings, empty, {}).plan.standings) {
+    split[indices.at(standing.application)] = standing.target;
+  }
+  return split;
+}
+
+void SplitStatically(const Scenario& scenario, Cluster& cluster) {
+  const std::vector<Demand> all_busy(scenario.workloads.size(), {std::numeric_limits<int>::max()});
+  const std::vector<int> split = IdealSplit(scenario, scenario.settings, all_busy);
+  for (std::size_t index = 0; index < split.size(); ++index) {
+    cluster.Drivers()[index].Limit(std::max(split[index], 1));
+  }
+}
+
+void PreemptBlindly(const Scenario& scenario, Clock& clock, Cluster& cluster) {
+  policy::Snapshot view{.single_look = true, .nodes = scenario.nodes};
+  std::map<std::string_view, Driver*> drivers;
+  for (Driver& driver : cluster.Drivers()) {
+    if (!driver.Running()) continue;
+    drivers[driver.Work().identity.id] = &driver;
+    policy::Application& listing = view.applications.emplace_back();
+    cluster.List(driver, listing);
+    int staying = 0;
+    auto listed = listing.executors.begin();
+    for (const auto& [id, executor] : driver.Executors()) {
+      const Millis age = clock.Now() - executor.ready_since.value_or(clock.Now());
+      listed->facts = {.age = age, .running_tasks = 1, .task_time_left = kKillWarning};
+      listed->draining = driver.MarkOf(executor);
+      if (!executor.departure) ++staying;
+      ++listed;
+    }
+    // An idle container looks like any other.
+    listing.wanted = std::max(driver.Wanted(), staying);
+  }
+  const policy::Plan plan = policy::Decide(PlanAt(scenario, clock.Now()), view, {}).plan;
+  for (const policy::Standing& standing : plan.standings) {
+    drivers.at(standing.application)->Limit(standing.cap);
+  }
+  for (const policy::Recall& recall : plan.recalls) drivers.at(recall.application)->Recall(recall);
+  for (const policy::Drain& drain : plan.drains) {
+    drivers.at(drain.application)->KillAfter(drain, kKillWarning);
+  }
+  clock.After(kPreemptionRound, [&] { PreemptBlindly(scenario, clock, cluster); });
+}
+
+}  // namespace giveway::sim

@@ -1,0 +1,68 @@
+// What is simulated: a plan, nodes, applications and faults.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/policy/settings.h"
+#include "agent/policy/snapshot.h"
+
+namespace giveway::sim {
+
+using policy::Millis;
+
+// A stage of tasks, or else a pause.
+struct Phase {
+  int tasks = 0;
+  Millis task{2000};
+  std::int64_t cache_bytes = 0;  // that its tasks add between them
+  std::int64_t shuffle_bytes = 0;
+  Millis idle{0};
+};
+
+struct Workload {
+  policy::Application identity;  // without executors or demand
+  bool has_agent = true;
+  bool memory_only = false;  // its cache's storage level
+  Millis arrives{0};
+  std::optional<Millis> leaves;
+
+  std::vector<Phase> phases;  // if there are none, its demand is steady
+  int repeat = 1;
+  int wants = 0;  // the steady demand, in executors
+  Millis task{2000};
+  int spread_percent = 20;  // of task times around their mean
+};
+
+struct Fault {
+  enum class Kind { kAgentDies, kManagerSilent };
+
+  Kind kind = Kind::kAgentDies;
+  Millis at{0};
+  std::optional<Millis> lasts;
+  std::string application;  // empty: all
+};
+
+// A new plan, which reaches each agent at some moment within `over`.
+struct Change {
+  Millis at{0};
+  Millis over{0};
+  std::optional<Millis> stalls_at;  // agents that it has not reached by then keep the old plan
+  policy::Settings settings;
+};
+
+struct Scenario {
+  policy::Settings settings;
+  std::vector<policy::Node> nodes;
+  std::vector<Workload> workloads;
+  std::vector<Fault> faults;
+  std::optional<Change> change;
+  Millis duration{600'000};
+  std::uint64_t seed = 1;
+  Millis startup{4000};  // of an executor, on average
+  Millis view_lag{0};    // at most, on top of the board's own
+};
+
+}  // namespace giveway::sim

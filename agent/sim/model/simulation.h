@@ -1,0 +1,67 @@
+// Plays a scenario under one way of sharing, and measures it.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "agent/sim/model/agents.h"
+#include "agent/sim/model/driver.h"
+#include "agent/sim/model/scenario.h"
+
+namespace giveway::sim {
+
+enum class Sharing { kGiveway, kStock, kStaticSplit, kBlindKill };
+
+// What one application had at one moment, in cores.
+struct Holding {
+  float held = 0;
+  float busy = 0;
+};
+
+struct Fate {
+  Tally tally;
+  int executors = 0;  // at the end, without those that are leaving
+  int wanted = 0;
+  std::string waiting;
+  std::vector<Holding> timeline;  // at equal steps, the first one step after the start
+};
+
+struct Outcome {
+  Sharing sharing = Sharing::kGiveway;
+  std::vector<Fate> fates;  // by workload
+  // Over time and over the applications with demand: how much of its ideal share each held.
+  double fairness = 1;
+  policy::Snapshot listing;                  // what the manager shows at the end
+  std::vector<policy::Resources> free_room;  // by node, at the end
+};
+
+struct Harness {
+  Decider decide = policy::Decide;
+  int samples = 600;
+  std::function<void(double done)> progress = [](double) {};
+};
+
+[[nodiscard]] Outcome Simulate(const Scenario& scenario, Sharing sharing,
+                               const Harness& harness = {});
+
+// An outcome's totals.
+struct Summary {
+  Millis median_wait{0};
+  Millis worst_wait{0};
+  Millis median_job{0};
+  Millis worst_job{0};
+  double utilisation = 0;  // of all core time, by work that was not lost or repeated
+  double fairness = 1;
+  int reclaims = 0;
+  Millis last_reclaim{0};
+  int killed_tasks = 0;
+  Millis lost_work{0};
+  std::int64_t moved_bytes = 0;
+  std::int64_t parked_bytes = 0;
+};
+
+[[nodiscard]] Summary Summarise(const Scenario& scenario, const Outcome& outcome);
+[[nodiscard]] double TotalCores(const Scenario& scenario);
+
+}  // namespace giveway::sim
