@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,7 +23,8 @@ struct Record {
   bool dry_run = false;
   std::vector<std::string> manager_urls;
   policy::Application application;
-  std::string waiting;  // why it gets no more, as its own agent sees it
+  std::string waiting;                          // why it gets no more, as its own agent sees it
+  std::map<std::string, policy::Price> prices;  // of giving back each executor, by its id
   std::vector<policy::Reclaim> reclaims;
 
   static void Fields(auto& self, auto&& field) {
@@ -33,6 +35,7 @@ struct Record {
     field("manager_urls", self.manager_urls);
     field("application", self.application);
     field("waiting", self.waiting);
+    field("prices", self.prices);
     field("reclaims", self.reclaims);
   }
 };

@@ -105,13 +105,18 @@ std::string Waiters(const Survey& survey) {
   return Section("Waiting", text);
 }
 
-std::string FixedLoad(const Survey& survey) {
+std::string Remarks(const Survey& survey) {
   std::string text;
   for (const policy::Application& application : survey.look.snapshot.applications) {
     if (application.fixed.empty()) continue;
     text += Line("  {}: {}", NameOf(survey.look.snapshot, application.id), application.fixed);
   }
-  return Section("Cannot give anything back", text);
+  std::string notes;
+  for (const policy::Standing& standing : survey.plan.standings) {
+    if (standing.note.empty()) continue;
+    notes += Line("  {}: {}", NameOf(survey.look.snapshot, standing.application), standing.note);
+  }
+  return Section("Cannot give anything back", text) + Section("Notes", notes);
 }
 
 std::string RecentMoves(const runtime::Look& look) {
@@ -145,7 +150,7 @@ std::string FormatPlan(const Survey& survey) {
                                      return ApplicationOf(survey, standing).fixed.empty() &&
                                             AgentOf(survey, standing) != AgentState::kLive;
                                    });
-  return Holdings(survey, "WOULD HOLD") + Waiters(survey) + FixedLoad(survey) +
+  return Holdings(survey, "WOULD HOLD") + Waiters(survey) + Remarks(survey) +
          (drains.empty() ? "\nNothing would be given back.\n"
                          : Section("Would give back", drains)) +
          "\nThis is a dry run: nothing was changed." +
@@ -153,7 +158,7 @@ std::string FormatPlan(const Survey& survey) {
 }
 
 std::string FormatStatus(const Survey& survey) {
-  return Holdings(survey, "DUE") + Waiters(survey) + FixedLoad(survey) + RecentMoves(survey.look);
+  return Holdings(survey, "DUE") + Waiters(survey) + Remarks(survey) + RecentMoves(survey.look);
 }
 
 std::string FormatJson(const Survey& survey, json::Writer::Style style) {
@@ -183,7 +188,9 @@ std::string FormatJson(const Survey& survey, json::Writer::Style style) {
     member("target", standing.target);
     member("cap", application.cap);
     member("waiting", standing.waiting);
+    member("note", standing.note);
     member("executors", application.executors);
+    member("prices", standing.prices);
     out.EndObject();
   }
   out.EndArray();

@@ -35,6 +35,7 @@ void AddPage(const ApplicationPage& page, const std::set<std::string>& alive_nod
   application.wanted =
       std::min(page.executor_limit.value_or(kUnlimitedExecutors), kUnlimitedExecutors);
   if (page.core_limit) {
+    // Until it has an executor their size is unknown, and this is only an upper bound.
     application.max_executors =
         static_cast<int>(*page.core_limit * 1000L / std::max(millicores, 1000L));
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/runtime/explain.h"
+#include "common/log.h"
 
 namespace giveway::runtime {
 namespace {
@@ -95,7 +95,12 @@ Result<Millis> Agent::Step(const spark::Report& report, Millis now) {
   if (!parts_.dry_run) memory_ = std::move(memory);
   record_.application.notice = plan.notice;
   for (const policy::Standing& standing : plan.standings) {
-    if (standing.application == snapshot.self) record_.waiting = standing.waiting;
+    if (standing.application != snapshot.self) continue;
+    record_.waiting = standing.waiting;
+    record_.prices = standing.prices;
+    if (standing.note != placement_note_ && !standing.note.empty())
+      log::Warning("{}", standing.note);
+    placement_note_ = standing.note;
   }
   return NextLook(plan, snapshot, parts_.dry_run);
 }

@@ -45,6 +45,7 @@ class Agent {
   ExecutorSizes sizes_;
   policy::Memory memory_;
   board::Record record_;
+  std::string placement_note_;
   std::string published_gist_;
   int published_wanted_ = 0;
 };

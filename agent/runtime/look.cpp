@@ -70,7 +70,8 @@ Look Assemble(const cluster::View& view, const board::Entries& entries,
     AddSettings(record.application, application);
     if (state != AgentState::kSilent) AddLiveFacts(record.application, application);
     if (state == AgentState::kSilent) application.fixed = "its agent has fallen silent";
-    if (state == AgentState::kOtherPlan) application.fixed = "its agent follows another plan";
+    application.other_plan = state == AgentState::kOtherPlan;
+    if (application.other_plan) application.fixed = "its agent follows another plan";
     if (state == AgentState::kDryRun && !viewpoint.what_if)
       application.fixed = "it is in a dry run";
     for (policy::Reclaim reclaim : record.reclaims) {

@@ -3,8 +3,8 @@
 import collections
 import itertools
 import json
+import os
 import re
-import subprocess
 from pathlib import Path
 
 from harness import processes
@@ -22,16 +22,16 @@ class Job:
             raise RuntimeError(f"the driver exited:\n{self.application.log()[-4000:]}")
         return self.path.exists()
 
-    def outcome(self, timeout=240):
+    def outcome(self, timeout=150):
         processes.wait_for(f"the result in {self.path}", self.done, timeout)
         outcome = json.loads(self.path.read_text())
         assert "error" not in outcome, outcome["error"]
         return outcome
 
-    def result(self, timeout=240):
+    def result(self, timeout=150):
         return self.outcome(timeout)["result"]
 
-    def seconds(self, timeout=240):
+    def seconds(self, timeout=150):
         """From submission to result, measured in the driver."""
         return self.outcome(timeout)["seconds"]
 
@@ -41,10 +41,12 @@ class Application:
         self.cluster = cluster
         self.folder = folder
         self._numbers = itertools.count()
+        # spark-submit does not pass its standard input on to Python.
+        os.mkfifo(folder / "requests")
+        self._requests = open(folder / "requests", "r+b", buffering=0)  # noqa: SIM115
         self.process = processes.start(
             [*launcher, PROGRAM, folder],
             folder / "driver.log",
-            stdin=subprocess.PIPE,
             env=cluster.environment(),
             cwd=folder,
         )
@@ -63,8 +65,7 @@ class Application:
         """Runs one of the functions in workloads.py, beside any that still run."""
         path = self.folder / f"{next(self._numbers)}-{workload}.json"
         request = {"workload": workload, "arguments": arguments, "reply_to": str(path)}
-        self.process.stdin.write(json.dumps(request).encode() + b"\n")
-        self.process.stdin.flush()
+        self._requests.write(json.dumps(request).encode() + b"\n")
         return Job(self, path)
 
     def run(self, workload, **arguments):
@@ -137,9 +138,10 @@ class Application:
 
     def stop(self):
         """Lets the program end by itself, and returns its exit status."""
-        self.process.stdin.close()
+        self._requests.close()
         return self.process.wait(timeout=120)
 
     def kill(self):
+        self._requests.close()
         if self.process.returncode is None:
             processes.stop(self.process)

@@ -139,6 +139,10 @@ class Cluster:
                     found[after["--app-id"], after["--executor-id"]] = pid
         return found
 
+    def executor_logs(self, application):
+        logs = self.folder.glob(f"*/work/{application.id}/*/stderr")
+        return "".join(log.read_text(errors="replace") for log in logs)
+
     def _start(self):
         for name in ["conf", "tmp"]:
             (self.folder / name).mkdir(parents=True)

@@ -1,4 +1,4 @@
-"""The driver program behind harness.application: each request on stdin names a workload below.
+"""The driver program behind harness.application: each request in its pipe names a workload below.
 
 Spark's own events miscount resubmitted tasks, so every partition of interest appends a line to a
 file when it is computed.
@@ -206,6 +206,7 @@ def serve(request):
 
 spark = SparkContext()
 signal.signal(signal.SIGINT, signal.SIG_IGN)
-for line in sys.stdin:
-    threading.Thread(target=serve, args=(json.loads(line),), daemon=True).start()
+with open(f"{FOLDER}/requests") as requests:
+    for line in requests:
+        threading.Thread(target=serve, args=(json.loads(line),), daemon=True).start()
 spark.stop()

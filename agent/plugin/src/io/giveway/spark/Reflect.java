@@ -111,10 +111,11 @@ final class Reflect {
   }
 
   static List<Object> items(Object scalaCollection) {
+    Object iterator = type("scala.collection.Iterator").isInstance(scalaCollection)
+        ? scalaCollection
+        : call(scalaCollection, "iterator");
     List<Object> items = new ArrayList<>();
-    for (Object each = call(scalaCollection, "iterator"); holds(each, "hasNext");) {
-      items.add(call(each, "next"));
-    }
+    while (holds(iterator, "hasNext")) items.add(call(iterator, "next"));
     return items;
   }
 
@@ -126,11 +127,13 @@ final class Reflect {
   /** Shortest parameter lists first. */
   static List<Method> methods(Class<?> owner, String name) {
     return METHODS.computeIfAbsent(Arrays.asList(owner, name), key -> {
-      List<Method> all = new ArrayList<>(Arrays.asList(owner.getMethods()));
-      for (Class<?> c = owner; c != null && c != Object.class; c = c.getSuperclass()) {
-        all.addAll(Arrays.asList(c.getDeclaredMethods()));
+      List<Method> all = new ArrayList<>();
+      // Listing a class's methods loads every type that they name, so go no further than needed.
+      for (Class<?> c = owner; c != null && all.isEmpty(); c = c.getSuperclass()) {
+        all = named(c.getDeclaredMethods(), name);
       }
-      all.removeIf(method -> !matches(method.getName(), name));
+      if (all.isEmpty())
+        all = named(owner.getMethods(), name);
       all.forEach(method -> method.setAccessible(true));
       all.sort(Comparator.comparingInt(Method::getParameterCount));
       return all;
@@ -149,8 +152,14 @@ final class Reflect {
     throw new IllegalStateException("no field " + name + " in " + owner.getName());
   }
 
+  private static List<Method> named(Method[] methods, String name) {
+    List<Method> found = new ArrayList<>(Arrays.asList(methods));
+    found.removeIf(method -> !matches(method.getName(), name));
+    return found;
+  }
+
   private static boolean matches(String actual, String name) {
-    return actual.equals(name) || actual.endsWith("$$" + name);
+    return actual.endsWith(name) && (actual.equals(name) || actual.endsWith("$$" + name));
   }
 
   private static boolean accepts(Executable executable, Object[] arguments) {

@@ -43,7 +43,8 @@ final class Report {
                 .with("memory_mib", driver.spark.executorMemoryMib()))
         .with("wanted", wanted)
         .with("min_executors", settings.minExecutors)
-        .with("max_executors", settings.maxExecutors)
+        .with("max_executors",
+            settings.maxExecutors == Integer.MAX_VALUE ? null : (Object) settings.maxExecutors)
         .with("cap", driver.cap == null ? null : driver.cap.limit())
         .with("idle_for_ms", wanted > 0 ? null : (Object) driver.activity.idleMs())
         .with("keeps",

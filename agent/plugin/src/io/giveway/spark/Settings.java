@@ -44,9 +44,9 @@ final class Settings {
     dynamicAllocation = conf.getBoolean("spark.dynamicAllocation.enabled", false);
     minExecutors = conf.getInt("spark.dynamicAllocation.minExecutors", 0);
     executorCores = conf.getInt("spark.executor.cores", 0);
-    int byCores = conf.getInt("spark.cores.max", Integer.MAX_VALUE) / Math.max(1, executorCores);
-    maxExecutors =
-        Math.min(byCores, conf.getInt("spark.dynamicAllocation.maxExecutors", Integer.MAX_VALUE));
+    int maxCores = conf.getInt("spark.cores.max", -1);
+    maxExecutors = Math.min(conf.getInt("spark.dynamicAllocation.maxExecutors", Integer.MAX_VALUE),
+        maxCores < 0 ? Integer.MAX_VALUE : maxCores / Math.max(1, executorCores));
     shuffleServed = conf.getBoolean("spark.shuffle.service.enabled", false);
     // A shuffle service hands out encrypted blocks as they are, and Spark does not decrypt them.
     diskBlocksServed = shuffleServed

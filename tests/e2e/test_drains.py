@@ -1,0 +1,106 @@
+"""The hard cases of emptying an executor."""
+
+import subprocess
+
+from harness.processes import wait_for
+
+CLUSTER = {"workers": [6], "service": None}
+THREE = {"spark.dynamicAllocation.initialExecutors": 3, "spark.giveway.consumer": "small"}
+
+OTHER_PLUGIN = """
+import org.apache.spark.api.plugin.*;
+public class Other implements SparkPlugin {
+  public DriverPlugin driverPlugin() { System.err.println("the other plugin runs"); return null; }
+  public ExecutorPlugin executorPlugin() { return null; }
+}
+"""
+
+
+def limit(cluster, cores, more=""):
+    """A plan under which the consumer "small" must shrink, with no second application needed."""
+    cluster.configure(f"[consumer.small]\nmax = {{ cores = {cores} }}\n{more}")
+
+
+def start_with_three(cluster, conf=None, **options):
+    cluster.configure("[consumer.small]")
+    job = cluster.submit("job", THREE | (conf or {}), **options)
+    job.wait_until_settled(3)
+    return job
+
+
+def test_without_a_shuffle_service_every_block_reaches_the_survivor(cluster):
+    job = start_with_three(cluster)
+    cached = job.run("cache_rdd", label="cache", level="MEMORY_ONLY", partitions=12, seconds=0.5)
+    work = job.start("long_reduce", tasks=150, seconds=0.5)
+
+    job.wait_for_tasks(8, "map")
+    limit(cluster, 4)
+    wait_for("a drain in the map stage", job.reclaims)
+    job.wait_for_tasks(8, "reduce")
+    limit(cluster, 2)
+    wait_for("a drain in the reduce stage", lambda: len(job.reclaims()) == 2)
+    assert not work.done()
+
+    job.hurry("reduce")
+    assert work.result()
+    assert job.run("read", label="cache") == cached
+    assert [job.recomputed(label) for label in ["map", "reduce", "cache"]] == [0, 0, 0]
+    assert job.run("failed_tasks") == 0
+    assert all(row["moved_bytes"] > 1 << 20 for row in job.reclaims())
+
+
+def test_long_tasks_are_waited_for_unless_killing_is_chosen(cluster):
+    job = start_with_three(cluster)
+    results = job.start("large_results", tasks=18, seconds=1)
+    job.wait_for_tasks(6, "large")
+    limit(cluster, 4)
+    assert results.result() == 18
+    wait_for("a drain between large results", job.reclaims)
+    assert (job.recomputed("large"), job.run("failed_tasks")) == (0, 0)
+
+    work = job.start("busy", tasks=4, seconds=600)
+    wait_for("four long tasks", lambda: len(job.computed("busy")) == 4)
+    limit(cluster, 2, 'grace = "1s"')
+    job.wait_until(
+        "a drain that is past its grace",
+        lambda now: any(
+            e["facts"] and (e["draining"] or {}).get("elapsed_ms", 0) > 3000
+            for e in now["executors"]
+        ),
+    )
+    assert job.cores() == 4
+    cluster.configure("[consumer.small]")
+    wait_for("the drain to be called off", lambda: job.reclaims("recalled"))
+
+    limit(cluster, 2, 'grace = "1s"\nkill_after_grace = true')
+    wait_for("the kill", lambda: len(job.reclaims()) == 2)
+    assert job.reclaims()[1]["killed_tasks"] == 2
+    job.hurry()
+    assert work.result()
+    assert job.recomputed("busy") == 2
+
+
+def test_the_users_own_minimum_profiles_and_plugins_are_respected(cluster, tmp_path):
+    (tmp_path / "Other.java").write_text(OTHER_PLUGIN)
+    spark_jars = f"{cluster.spark_home}/jars/*"
+    subprocess.run(["javac", "-proc:none", "-cp", spark_jars, tmp_path / "Other.java"], check=True)
+    limit(cluster, 1)
+    conf = {
+        "spark.giveway.consumer": "small",
+        "spark.dynamicAllocation.minExecutors": 1,
+        "spark.plugins": "Other",
+        "spark.driver.extraClassPath": tmp_path,
+        "spark.executor.extraClassPath": tmp_path,
+    }
+    job = cluster.submit("job", conf)
+    job.wait_until("a cap no lower than the minimum", lambda now: now["cap"] == 1)
+    assert "the other plugin runs" in job.log()
+
+    work = job.start("other_profile", tasks=2, seconds=600)
+    wait_for("two executors of the other profile", lambda: len(job.computed("other")) == 2)
+    job.wait_for_rounds(3)
+    [listed] = cluster.status()["applications"]
+    assert (listed["held"], len(listed["executors"]), job.cores()) == (1, 3, 4)
+    job.hurry("other")
+    assert work.result() == 2
+    assert job.record()["reclaims"] == []

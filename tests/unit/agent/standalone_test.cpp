@@ -1,0 +1,105 @@
+#include <gmock/gmock.h>
+
+#include "agent/cluster/manager.h"
+#include "tests/unit/agent/fake_server.h"
+
+namespace giveway::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+class Standalone : public ::testing::Test {
+ protected:
+  static void Show(FakeServer& server, const std::string& state, const std::string& page) {
+    server.Serve("/json/", state);
+    server.Serve("/app/", page);
+  }
+
+  Result<cluster::View> Read(const cluster::Reported& reported = {}) {
+    return manager_->Read(reported);
+  }
+
+  const std::string state_ = Fixture("master-4.3.0.json");
+  const std::string page_ = Fixture("application-4.3.0.html");
+  const std::string standby_ = Edited(state_, R"("status" : "ALIVE")", R"("status" : "STANDBY")");
+  FakeServer first_;
+  FakeServer second_;
+  std::unique_ptr<cluster::Manager> manager_ =
+      cluster::Connect({first_.Url() + "/", second_.Url()}, std::chrono::seconds(30)).value();
+};
+
+TEST_F(Standalone, ReadsTheOldestAndTheNewestSpark) {
+  for (const std::string version : {"3.5.10", "4.3.0"}) {
+    Show(first_, Fixture("master-" + version + ".json"),
+         Fixture("application-" + version + ".html"));
+    const cluster::View view = Read().value();
+    ASSERT_EQ(view.nodes.size(), 1);
+    EXPECT_EQ(view.nodes[0].capacity, (policy::Resources{2000, 2048}));
+    const policy::Application& application = view.applications.at(0);
+    EXPECT_EQ(application.name, "a<b>&'x");
+    EXPECT_EQ(application.wanted, 0);
+    EXPECT_EQ(application.executor_size, (policy::Resources{2000, 512}));
+    EXPECT_EQ(application.executors.at(0).node, view.nodes[0].id);
+    EXPECT_EQ(view.driver_urls.at(application.id), "http://localhost:14040");
+  }
+}
+
+TEST_F(Standalone, FindsTheActiveMasterAndHasNoViewWhileTheySwap) {
+  Show(first_, standby_, page_);
+  Show(second_, state_, page_);
+  EXPECT_EQ(Read().value().url, second_.Url());
+
+  Show(second_, standby_, page_);
+  Show(first_, Edited(standby_, "STANDBY", "RECOVERING"), page_);
+  EXPECT_THAT(Read().error().message,
+              ::testing::AllOf(HasSubstr("on standby"), HasSubstr("recovering")));
+
+  Show(first_, state_, page_);
+  EXPECT_EQ(Read().value().url, first_.Url());
+}
+
+TEST_F(Standalone, RefusesNonsense) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"<html>It works!</html>", page_},
+      {"[]", page_},
+      {R"({"status": "ALIVE"})", page_},
+      {state_.substr(0, state_.size() / 2), page_},
+      {Edited(state_, R"("cores" : 2)", R"("cores" : -2)"), page_},
+      {Edited(state_, R"("cores" : 2)", R"("cores" : "2")"), page_},
+      {state_, "<html>It works!</html>"},
+      {state_, Edited(page_, "ExecutorID", "Number")},
+      {state_, Edited(page_, "<td>2</td>", "<td>64</td>")},
+  };
+  for (const auto& [state, page] : cases) {
+    Show(first_, state, page);
+    const auto view = Read();
+    ASSERT_FALSE(view) << state << page;
+    EXPECT_THAT(view.error().message, HasSubstr(first_.Url()));
+  }
+}
+
+TEST_F(Standalone, DoesNotCountAnExecutorThatExited) {
+  Show(first_, state_, Edited(page_, "<td>RUNNING</td>", "<td>EXITED</td>"));
+  EXPECT_TRUE(Read().value().applications.at(0).executors.empty());
+}
+
+TEST_F(Standalone, ShowsADriverThatWaitsForRoom) {
+  Show(first_, Edited(state_, R"("activedrivers" : [ ])", R"("activedrivers" : [{"id": "driver-1",
+      "starttime": "1798205545697", "state": "SUBMITTED", "cores": 1, "memory": 1024, "worker": "None"}])"),
+       page_);
+  const policy::Application waiting = Read().value().applications.at(0);
+  EXPECT_EQ(waiting.pending_driver, (policy::Resources{1000, 1024}));
+  EXPECT_EQ(waiting.wanted, 1);
+}
+
+TEST_F(Standalone, SparesTheMasterAPageThatAnAgentConfirms) {
+  Show(first_, state_, page_);
+  const std::string id = Read().value().applications.at(0).id;
+  ASSERT_TRUE(Read({{id, {"0"}}}));
+  EXPECT_EQ(first_.Requests("/app/"), 1);
+  ASSERT_TRUE(Read({{id, {"1"}}}));
+  EXPECT_EQ(first_.Requests("/app/"), 2);
+}
+
+}  // namespace
+}  // namespace giveway::testing
