@@ -2,6 +2,7 @@
 
 #include "agent/cli/commands.h"
 #include "agent/runtime/attach.h"
+#include "agent/sim/command.h"
 #include "common/log.h"
 #include "common/text.h"
 
@@ -27,6 +28,7 @@ class CommandLine {
     AddConf();
     AddRun();
     AddAgent();
+    AddSimulate();
   }
 
   int Execute(int argc, char** argv) {
@@ -161,9 +163,23 @@ class CommandLine {
     agent->add_flag("--attached", agent_.attached)->group("");
   }
 
+  void AddSimulate() {
+    CLI::App* simulate =
+        AddCommand("simulate", "Play a scenario through the real policy, with no cluster",
+                   "Example: giveway simulate examples/demo.toml --svg demo.svg",
+                   [this] { return sim::Run(simulation_); });
+    simulate->add_option("FILE", simulation_.file, "The scenario")->required()->type_name("");
+    simulate->add_flag("--json", simulation_.json, "Print JSON");
+    simulate->add_option("--svg", simulation_.svg, "Draw who held what over time")
+        ->type_name("FILE");
+    simulate->add_option("--seed", simulation_.seed, "In place of the scenario's seed")
+        ->type_name("N");
+  }
+
   CLI::App app_{"Spark applications that give way to each other, and lose nothing.", "giveway"};
   Flags flags_;
   runtime::AgentOptions agent_;
+  sim::Options simulation_;
   Result<int> status_ = 0;
 };
 

@@ -96,5 +96,5 @@ def test_with_no_disk_room_the_cache_stays_unless_fairness_is_put_first(cluster)
     assert "8 MiB is LOST" in cluster.giveway("plan", "--config", lossy).replace("8.01", "8")
     lossy.replace(cluster.config)
     batch.wait_for_cores(4)
-    [policy] = wait_for("the ledger's line", notebook.reclaims)
+    [reclaim] = wait_for("the ledger's line", notebook.reclaims)
     assert reclaim["lost_bytes"] >= 8 << 20

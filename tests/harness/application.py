@@ -87,7 +87,7 @@ class Application:
         listed = self.cluster.state()["activeapps"]
         return sum(app["cores"] for app in listed if app["id"] == self.id)
 
-    def wait_for_cores(self, cores, timeout=120):
+    def wait_for_cores(self, cores, timeout=90):
         what = f"{self.folder.name} to hold {cores} cores"
         processes.wait_for(what, lambda: self.cores() == cores, timeout)
 
@@ -114,7 +114,12 @@ class Application:
 
     def wait_until(self, what, condition):
         """Until its agent reports an application for which `condition` holds."""
-        processes.wait_for(what, lambda: (now := self.record()) and condition(now["application"]))
+
+        def holds():
+            assert "failed; the job goes on" not in self.log() + self.cluster.executor_logs(self)
+            return (now := self.record()) and condition(now["application"])
+
+        processes.wait_for(what, holds)
 
     def wait_until_settled(self, executors):
         """Until that many executors are up and have reported."""
@@ -139,7 +144,7 @@ class Application:
     def stop(self):
         """Lets the program end by itself, and returns its exit status."""
         self._requests.close()
-        return self.process.wait(timeout=120)
+        return self.process.wait(timeout=90)
 
     def kill(self):
         self._requests.close()

@@ -3,8 +3,10 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
 import urllib.request
 from pathlib import Path
 
@@ -20,6 +22,15 @@ def get(url):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with direct.open(url, timeout=60) as reply:
         return reply.read().decode()
+
+
+@contextlib.contextmanager
+def scratch_cluster(**shape):
+    """A cluster whose files are removed afterwards, unless something went wrong."""
+    folder = Path(tempfile.mkdtemp(prefix="giveway-"))
+    with Cluster(folder / "cluster", **shape) as cluster:
+        yield cluster
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 class Cluster:

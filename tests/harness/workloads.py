@@ -27,11 +27,11 @@ def mark(label, partition):
         marks.write(f"{partition}\n")
 
 
-def marked(label, partitions, seconds=0.0):
+def marked(label, partitions, seconds=0.0, prefix=""):
     """An RDD of the numbers below `partitions`, each of which takes that long to compute."""
 
     def compute(partition):
-        mark(label, partition)
+        mark(label, f"{prefix}{partition}")
         end = time.monotonic() + seconds
         while time.monotonic() < end and not os.path.exists(f"{FOLDER}/{label}.hurry"):
             time.sleep(min(0.25, max(0, end - time.monotonic())))
@@ -132,55 +132,63 @@ def barrier(tasks):
     return spark.parallelize(range(tasks), tasks).barrier().mapPartitions(lambda rows: rows).sum()
 
 
-def iterate(label, rounds, seconds):
-    """Each round caches its result and drops the one before, as machine learning does."""
-    state = marked(label, 8).map(lambda n: (n, n)).cache()
-    for step in range(rounds):
+def iterate(step, seconds):
+    """One round of an iterative job, which keeps its result and drops the one before.
 
-        def advance(index, rows, step=step):
-            mark(label, f"{step}.{index}")
-            time.sleep(seconds)
-            return [((key + 1) % 8, (value * 31 + step) % 1009) for key, value in rows]
+    A local checkpoint cannot be computed again, so losing one block of it would fail the job.
+    """
 
-        before = state
-        # A checkpoint keeps the lineage short, and cannot be recomputed: losing a block fails.
-        state = state.mapPartitionsWithIndex(advance).partitionBy(8, lambda key: key)
-        state.localCheckpoint()
-        state.count()
-        before.unpersist()
-    return sorted(state.collect())
+    def advance(index, rows):
+        mark("iterate", f"{step}.{index}")
+        time.sleep(seconds)
+        return [((key + 1) % 8, (value * 31 + step) % 1009) for key, value in rows]
+
+    before = kept["iterate"] if step else spark.parallelize([(n, n) for n in range(8)], 8)
+    kept["iterate"] = before.mapPartitionsWithIndex(advance).partitionBy(8, lambda key: key)
+    kept["iterate"].localCheckpoint()
+    answer = sorted(kept["iterate"].collect())
+    before.unpersist()
+    return answer
 
 
-def query(label, seed, seconds):
+def query(step, seconds):
     """A join and an aggregation over a table that is cached for the purpose."""
-    rows = marked(f"{label}-{seed}", 8, seconds).flatMap(
+    rows = marked("query", 8, seconds, f"{step}.").flatMap(
         lambda n: [(n * 500 + k,) for k in range(500)]
     )
     facts = SparkSession(spark).createDataFrame(rows, "id long").cache()
     facts.count()
     groups = facts.groupBy((sql.col("id") % 7).alias("g")).agg(sql.max("id").alias("top"))
     joined = facts.join(groups.hint("merge"), sql.col("id") % 7 == sql.col("g"))
-    answer = joined.agg(sql.sum(sql.hash("id", "top", sql.lit(seed)))).first()[0]
+    answer = joined.agg(sql.sum(sql.hash("id", "top", sql.lit(step)))).first()[0]
     facts.unpersist()
     return answer
 
 
-def stream(label, batch):
+def stream(step, seconds):
     """Feeds one more file to a stateful streaming query, and returns its running counts."""
+
+    def pass_on(value):
+        if value.startswith("first"):
+            mark("stream", value)
+            time.sleep(seconds)
+        return value[-1]
+
     session = SparkSession(spark)
-    source = Path(FOLDER, f"{label}-in")
-    if label not in kept:
+    source = Path(FOLDER, "stream-in")
+    if step == 0:
         source.mkdir()
-        counts = session.readStream.text(str(source)).groupBy("value").count()
-        writer = counts.writeStream.outputMode("complete").format("memory").queryName(label)
-        kept[label] = writer.option("checkpointLocation", f"{FOLDER}/{label}-state").start()
-    draft = Path(FOLDER, f"{label}.draft")
-    draft.write_text("".join(f"{n * batch % 5}\n" for n in range(100)))
-    draft.rename(source / f"{batch}.txt")
+        lines = session.readStream.text(str(source))
+        counts = lines.groupBy(sql.udf(pass_on, useArrow=False)("value").alias("digit")).count()
+        writer = counts.writeStream.outputMode("complete").format("memory").queryName("counts")
+        kept["stream"] = writer.option("checkpointLocation", f"{FOLDER}/stream-state").start()
+    draft = Path(FOLDER, "stream.draft")
+    draft.write_text(f"first{step}\n" + "".join(f"{n * step % 5}\n" for n in range(99)))
+    draft.rename(source / f"{step}.txt")
     while True:
-        kept[label].processAllAvailable()
-        counts = sorted(map(list, session.table(label).collect()))
-        if sum(count for _, count in counts) == 100 * (batch + 1):
+        kept["stream"].processAllAvailable()
+        counts = sorted(map(list, session.table("counts").collect()))
+        if sum(count for _, count in counts) == 100 * (step + 1):
             return counts
 
 

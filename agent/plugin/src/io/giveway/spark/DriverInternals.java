@@ -135,7 +135,7 @@ final class DriverInternals {
   String masterWebUrl(String address) {
     Object rpcAddress =
         call(module("org.apache.spark.rpc.RpcAddress"), "fromSparkURL", "spark://" + address);
-    Object master = call(path(spark, "env", "rpcEnv"), "setupEndpointRef", rpcAddress, "Master");
+    Object master = call(Env.RPC.get(), "setupEndpointRef", rpcAddress, "Master");
     Object ports = ask(
         master, module("org.apache.spark.deploy.master.MasterMessages$BoundPortsRequest"), 10_000);
     return "http://" + call(rpcAddress, "host") + ":" + call(ports, "webUIPort");

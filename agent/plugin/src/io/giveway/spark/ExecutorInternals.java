@@ -31,8 +31,8 @@ final class ExecutorInternals {
     boolean offHeap;
   }
 
-  private final Object env = call(module("org.apache.spark.SparkEnv"), "get");
-  private final Object blockManager = call(env, "blockManager");
+  private final Object blockManager = Env.BLOCK_MANAGER.get();
+  private final Object memory = Env.MEMORY_MANAGER.get();
   private final Object infos = call(blockManager, "blockInfoManager");
   private final Object memoryStore = call(blockManager, "memoryStore");
   private final Object diskStore = call(blockManager, "diskStore");
@@ -40,7 +40,7 @@ final class ExecutorInternals {
 
   /** Returns the reference through which the driver reaches `handler(message, replyContext)`. */
   Object openEndpoint(BiConsumer<Object, Object> handler) {
-    Object rpcEnv = call(env, "rpcEnv");
+    Object rpcEnv = Env.RPC.get();
     return call(rpcEnv, "setupEndpoint", "Giveway",
         Reflect.implement("org.apache.spark.rpc.RpcEndpoint", (self, method, context) -> {
           if (method.getName().equals("rpcEnv"))
@@ -82,10 +82,9 @@ final class ExecutorInternals {
   }
 
   long freeMemoryBytes(boolean offHeap) {
-    Object manager = call(env, "memoryManager");
     return Math.max(0,
-        number(manager, offHeap ? "maxOffHeapStorageMemory" : "maxOnHeapStorageMemory")
-            - number(manager, offHeap ? "offHeapStorageMemoryUsed" : "onHeapStorageMemoryUsed"));
+        number(memory, offHeap ? "maxOffHeapStorageMemory" : "maxOnHeapStorageMemory")
+            - number(memory, offHeap ? "offHeapStorageMemoryUsed" : "onHeapStorageMemoryUsed"));
   }
 
   /** Of the fullest local directory: a block's name decides which one it goes to. */
@@ -185,7 +184,7 @@ final class ExecutorInternals {
   }
 
   void forgetMapOutputLocations() {
-    path(env, "mapOutputTracker", "mapStatuses", "clear");
+    path(Env.MAP_OUTPUT_TRACKER.get(), "mapStatuses", "clear");
   }
 
   private void upload(Message peer, Object blockId, Object buffer, Object level, Object classTag) {

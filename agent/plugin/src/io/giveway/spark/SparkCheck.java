@@ -43,6 +43,7 @@ final class SparkCheck {
       throw new StandAside("Spark " + version + " is unknown to it (it knows 3.5 and 4.x)");
     }
     try {
+      for (Env part : Env.values()) part.get();
       for (String line : NEEDED) requireMembers(line.split(" "));
     } catch (IllegalStateException missing) {
       throw new StandAside("Spark " + version + " is unknown to it (" + missing.getMessage() + ")");
