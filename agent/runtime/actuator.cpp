@@ -39,7 +39,8 @@ class Live final : public Actuator {
       lease_needed = lease_needed || !reclaim.logged;
       if (reclaim.UnderWay() || reclaim.logged) continue;
       orders.logged.push_back(reclaim.number);
-      const bool costly = reclaim.lost_bytes > 0 || reclaim.killed_tasks > 0;
+      const bool costly = reclaim.lost_bytes > 0 || reclaim.killed_tasks > 0 ||
+                          reclaim.state == policy::ReclaimState::kRefused;
       log::Write(costly ? log::Level::kWarning : log::Level::kInfo,
                  "reclaim " + LedgerLine(snapshot, reclaim));
     }

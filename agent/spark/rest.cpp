@@ -48,7 +48,8 @@ void ReadAttempt(const json::View& application, std::optional<Identity>& identit
     if (attempt["completed"].Bool() || ParseInt(id).value_or(0) <= newest) continue;
     newest = ParseInt(id).value_or(0);
     identity = Identity{.application_id = application["id"].Text(),
-                        .now_ms = Timestamp(attempt["startTime"]) + attempt["duration"].Int()};
+                        .start_ms = Timestamp(attempt["startTime"])};
+    identity->now_ms = identity->start_ms + attempt["duration"].Int();
     identity->path = "/api/v1/applications/" + http::Escape(identity->application_id) +
                      (id.empty() ? "" : "/" + http::Escape(id));
   }
@@ -143,7 +144,6 @@ Result<Report> Rest::Read(const Identity& identity) {
                 .manager_urls = MasterWebUrls(identity.settings),
                 .application = FromSettings(identity)};
   policy::Application& application = report.application;
-  const auto start_ms = ParseInt(Setting(identity.settings, "spark.app.startTime"));
 
   const auto read_executors = [&](const json::View& executors) {
     for (const json::View& executor : executors.Items()) {
@@ -157,7 +157,7 @@ Result<Report> Rest::Read(const Identity& identity) {
        [&](const json::View& rdds) { AddCachedBytes(rdds, application.executors); }},
       {identity.path + "/jobs",
        [&](const json::View& jobs) {
-         application.idle_for = IdleTime(jobs, identity.now_ms, start_ms.value_or(identity.now_ms));
+         application.idle_for = IdleTime(jobs, identity.now_ms, identity.start_ms);
        }},
       {"/metrics/json/", [&](const json::View& metrics) { application.wanted = Demand(metrics); }},
   };

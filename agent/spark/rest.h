@@ -14,8 +14,9 @@ namespace giveway::spark {
 
 struct Identity {
   std::string application_id;
-  std::string path;         // of its live attempt, below the UI's address
-  std::int64_t now_ms = 0;  // by the driver's clock
+  std::string path;           // of its live attempt, below the UI's address
+  std::int64_t start_ms = 0;  // both by the driver's clock
+  std::int64_t now_ms = 0;
   SparkProperties settings;
 };
 

@@ -87,14 +87,28 @@ class Application:
         listed = self.cluster.state()["activeapps"]
         return sum(app["cores"] for app in listed if app["id"] == self.id)
 
+    def wait_for(self, what, condition, timeout=90):
+        """Gives up at once if the plugin reports a fault in any application."""
+
+        def checked():
+            for each in self.cluster.applications:
+                if each.process.returncode is None:
+                    assert "failed; the job goes on" not in each.log() + self.cluster.executor_logs(
+                        each
+                    )
+                    assert not each.reclaims("refused")
+            return condition()
+
+        return processes.wait_for(what, checked, timeout)
+
     def wait_for_cores(self, cores, timeout=90):
         what = f"{self.folder.name} to hold {cores} cores"
-        processes.wait_for(what, lambda: self.cores() == cores, timeout)
+        self.wait_for(what, lambda: self.cores() == cores, timeout)
 
     def wait_for_tasks(self, count, label="busy"):
         """Until `count` more tasks have begun."""
         goal = self.computed(label).total() + count
-        processes.wait_for(f"{count} more tasks", lambda: self.computed(label).total() >= goal)
+        self.wait_for(f"{count} more tasks", lambda: self.computed(label).total() >= goal)
 
     def executors(self):
         """{executor id: process id}"""
@@ -114,12 +128,7 @@ class Application:
 
     def wait_until(self, what, condition):
         """Until its agent reports an application for which `condition` holds."""
-
-        def holds():
-            assert "failed; the job goes on" not in self.log() + self.cluster.executor_logs(self)
-            return (now := self.record()) and condition(now["application"])
-
-        processes.wait_for(what, holds)
+        self.wait_for(what, lambda: (now := self.record()) and condition(now["application"]))
 
     def wait_until_settled(self, executors):
         """Until that many executors are up and have reported."""

@@ -77,6 +77,7 @@ class Cluster:
             "PYSPARK_PYTHON": sys.executable,
             "PYTHONPYCACHEPREFIX": str(self.folder.parent / "pycache"),
             "PYTHONDONTWRITEBYTECODE": "",
+            "PYTHONPATH": str(Path(__file__).with_name("site")),
             "JAVA_TOOL_OPTIONS": f"{LIGHT_JVM} -Djava.io.tmpdir={self.folder / 'tmp'}",
             "GIVEWAY_CONFIG": str(self.config),
         }

@@ -51,8 +51,7 @@ def setting(key):
 def failed_tasks():
     tracker = spark.statusTracker()
     stages = (
-        tracker.getStageInfo(stage)
-        for stage in range(spark._jsc.sc().dagScheduler().nextStageId().get())
+        tracker.getStageInfo(stage) for stage in range(spark._jsc.sc().dagScheduler().nextStageId())
     )
     return sum(stage.numFailedTasks for stage in stages if stage)
 

@@ -139,7 +139,8 @@ final class ExecutorInternals {
           : create("scala.util.Right", call(entry, "buffer"));
       Reflect.set(block.info, "level", withDisk(level));
       call(blockManager, "dropFromMemory", block.id,
-          Reflect.implement("scala.Function0", (self, apply, arguments) -> content));
+          Reflect.implement("scala.Function0", (self, apply, arguments) -> content),
+          call(block.info, "classTag"));
     } catch (RuntimeException notWritten) {
       Reflect.set(block.info, "level", level);
       throw notWritten;
