@@ -43,9 +43,10 @@ std::string DescribeCost(const policy::Drain& drain, int running_tasks) {
     clauses.push_back(FormatBytes(price.moved_bytes) + " moves to other executors");
   if (price.parked_bytes > 0)
     clauses.push_back(FormatBytes(price.parked_bytes) + " is parked on disk");
-  clauses.push_back(price.lost_bytes > 0
-                        ? FormatBytes(price.lost_bytes) + " is LOST and computed again when needed"
-                        : "nothing is lost");
+  clauses.push_back(
+      price.lost_bytes > 0
+          ? FormatBytes(price.lost_bytes) + " is LOST and computed again when needed"
+          : (running_tasks > 0 && drain.kill_after_grace ? "no data is lost" : "nothing is lost"));
   return Joined(clauses);
 }
 

@@ -93,6 +93,8 @@ def test_the_users_own_minimum_profiles_and_plugins_are_respected(cluster, tmp_p
         "spark.executor.extraClassPath": tmp_path,
     }
     job = cluster.submit("job", conf)
+    job.wait_for_rounds(1)
+    job.start("busy", seconds=600)
     job.wait_until("a cap no lower than the minimum", lambda now: now["cap"] == 1)
     assert "the other plugin runs" in job.log()
 

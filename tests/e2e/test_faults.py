@@ -21,7 +21,7 @@ def test_the_cap_outlives_no_agent_and_the_agent_outlives_all_but_its_driver(clu
     program = cluster.folder / "agent"
     program.symlink_to(processes.installed("giveway"))
     job = cluster.submit("job", {"spark.giveway.consumer": "small", "spark.giveway.agent": program})
-    job.wait_until("a cap", lambda now: now["cap"] == 1)
+    job.wait_for_rounds(1)
     work = job.start("busy", seconds=1)
     job.wait_for_tasks(8)
     assert job.cores() == 2

@@ -93,6 +93,7 @@ class Application:
         def checked():
             for each in self.cluster.applications:
                 if each.process.returncode is None:
+                    assert each.process.poll() is None, each.log()[-4000:]
                     assert "failed; the job goes on" not in each.log() + self.cluster.executor_logs(
                         each
                     )
