@@ -36,10 +36,28 @@ Pressure PressureIn(const Cluster& cluster, int pool, const std::vector<Outcome>
   return pressure;
 }
 
+bool FitsInAnothersRoom(int shape, const Pressure& pressure, const Cluster& cluster) {
+  return std::any_of(
+      pressure.awaited_shapes.begin(), pressure.awaited_shapes.end(), [&](int other) {
+        return other != shape && cluster.shapes[shape].size.FitsIn(cluster.shapes[other].size);
+      });
+}
+
+// The manager might put its next executor there, and the larger one would need another drain.
+bool WouldSpoil(int index, const Cluster& cluster, const Moves& moves) {
+  const ApplicationState& application = cluster.applications[index];
+  const Shape& shape = cluster.shapes[application.shape];
+  return application.kept > 0 &&
+         std::any_of(moves.half_made.begin(), moves.half_made.end(), [&](const HalfMadeRoom& room) {
+           return room.beneficiary != index && shape.size.FitsIn(room.free) &&
+                  shape.Allows(room.node);
+         });
+}
+
 }  // namespace
 
-std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster,
-                                           const std::vector<Outcome>& outcomes) {
+std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster, const Moves& moves) {
+  const std::vector<Outcome>& outcomes = moves.outcomes;
   std::vector<Pressure> pressures;
   pressures.reserve(cluster.pools.size());
   for (int pool = 0; pool < std::ssize(cluster.pools); ++pool) {
@@ -50,7 +68,7 @@ std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster,
     const ApplicationState& application = cluster.applications[index];
     const Outcome& outcome = outcomes[index];
     if (!application.movable) continue;
-    bool capped = outcome.limited || outcome.gives || outcome.granted_over_limit > 0;
+    bool capped = outcome.limited || outcome.leaving > 0 || outcome.granted_over_limit > 0;
     // Asking early for room that a drain will free saves a round of decisions. But the manager
     // would hand it any room, so it is done only where that cannot rob another beneficiary.
     bool asks_early = true;
@@ -58,14 +76,20 @@ std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster,
       if (!seat.can_run) continue;
       const Pressure& pressure = pressures[seat.pool];
       capped |= pressure.lacks_room && pressure.waiting > (Waits(application, outcome) ? 1 : 0);
-      asks_early &= pressure.uncappable_waits ||
-                    (!pressure.first_executor_waits && pressure.awaited_shapes.size() <= 1);
+      asks_early &=
+          pressure.uncappable_waits || (!pressure.first_executor_waits &&
+                                        !FitsInAnothersRoom(application.shape, pressure, cluster));
     }
     if (!capped) continue;
     const int sure = application.kept + application.granted_now;
     const int awaited = std::max(application.granted_later - outcome.granted_over_limit, 0);
     const int early = asks_early ? awaited : std::min(awaited, sure == 0 ? 1 : 0);
-    caps[index] = std::max(sure + early, application.source->min_executors);
+    // The manager counts a leaving executor as held. A cap with room to replace it would be used
+    // the moment that it has gone, and on the room that it freed.
+    const bool only_replaces = sure + early <= application.kept + outcome.leaving;
+    const bool pauses = only_replaces || WouldSpoil(static_cast<int>(index), cluster, moves);
+    caps[index] =
+        std::max(pauses ? application.kept : sure + early, application.source->min_executors);
   }
   return caps;
 }

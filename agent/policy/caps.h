@@ -11,6 +11,6 @@ namespace giveway::policy {
 
 // By application.
 [[nodiscard]] std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster,
-                                                         const std::vector<Outcome>& outcomes);
+                                                         const Moves& moves);
 
 }  // namespace giveway::policy

@@ -21,6 +21,10 @@ const Seat* ApplicationState::SeatIn(int pool) const {
   return nullptr;
 }
 
+bool ApplicationState::Refuses(int beneficiary) const {
+  return std::find(refuses.begin(), refuses.end(), beneficiary) != refuses.end();
+}
+
 int ApplicationState::Uncappable() const {
   if (passed_over) return 0;
   return movable ? std::min(source->min_executors, wanted) : wanted;

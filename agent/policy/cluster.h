@@ -35,7 +35,9 @@ struct ExecutorState {
   bool counted = false;  // of the default profile
   bool marked = false;   // a drain is under way
   bool leaving = false;  // by the plan so far
-  Luggage luggage;       // without facts if those are missing or impossible
+  bool busy = false;
+  bool pinned = false;
+  Luggage luggage;  // without facts if those are missing or impossible
   Amount size;
 };
 
@@ -81,6 +83,7 @@ struct ApplicationState {
   bool passed_over = false;
   int past_use = 0;
   int turns_waited = 0;
+  std::vector<int> refuses;  // beneficiaries; kNone for limits and headroom
 
   // The plan so far.
   int kept = 0;
@@ -92,6 +95,7 @@ struct ApplicationState {
   [[nodiscard]] int Planned() const { return kept + granted_now + granted_later; }
   [[nodiscard]] const Manners& Treatment() const { return *placement.manners; }
   [[nodiscard]] const Seat* SeatIn(int pool) const;
+  [[nodiscard]] bool Refuses(int beneficiary) const;
   // What it will take from the manager whatever the plan says.
   [[nodiscard]] int Uncappable() const;
 };

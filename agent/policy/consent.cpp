@@ -28,7 +28,7 @@ Cost Consent::CostOf(int executor) const {
   if (state.luggage.facts == nullptr) return {.last = true};
   const ExecutorFacts& facts = *state.luggage.facts;
   const Keeps& keeps = cluster_.applications[state.application].source->keeps;
-  const bool busy = facts.running_tasks > 0;
+  const bool busy = state.busy;
   const std::int64_t bytes = facts.spillable_bytes + facts.memory_only_bytes +
                              (keeps.disk_blocks ? 0 : facts.disk_bytes) +
                              (keeps.shuffle ? 0 : facts.shuffle_bytes);
@@ -76,7 +76,7 @@ bool Consent::IsSpare(int executor, Obstacle& obstacle) const {
   const ExecutorState& state = cluster_.executors[executor];
   const ApplicationState& donor = cluster_.applications[state.application];
   const ExecutorFacts* facts = state.luggage.facts;
-  if (!HasSurplus(donor) || facts == nullptr || facts->running_tasks > 0) return false;
+  if (state.busy || facts == nullptr || !HasSurplus(donor)) return false;
   const Millis all_idle = std::max(donor.source->idle_for.value_or(Millis{0}), Millis{0});
   Millis left = donor.Treatment().idle_timeout - std::max(facts->idle_for, all_idle);
   if (donor.kept == 1) {
@@ -144,7 +144,7 @@ bool Consent::CanDrain(int executor, Obstacle& obstacle) const {
     obstacle.Raise({kDonorMinimum, state.application});
   } else if (state.luggage.facts == nullptr) {
     obstacle.Raise({kNoFacts, state.application});
-  } else if (!state.luggage.facts->pinned.empty()) {
+  } else if (state.pinned) {
     obstacle.Raise({kPinned, state.application, state.luggage.facts->pinned});
   } else {
     return true;
@@ -168,6 +168,11 @@ std::optional<Victim> Consent::Permit(const Need& need, const Amount& gain, int 
   }
   if (!victim || !CanDrain(executor, obstacle)) return std::nullopt;
   victim->executor = executor;
+
+  if (!need.turn && donor.Refuses(need.application)) {
+    obstacle.Raise({kInVain, state.application});
+    return std::nullopt;
+  }
 
   if (!need.first && !need.faster_than && AtDrainBound(donor)) {
     obstacle.Raise({kDrainBound});

@@ -4,6 +4,7 @@
 
 #include "agent/policy/caps.h"
 #include "agent/policy/cluster.h"
+#include "agent/policy/gifts.h"
 #include "agent/policy/history.h"
 #include "agent/policy/planner.h"
 
@@ -48,6 +49,7 @@ Decision StandBack(const std::string& why, const Snapshot& snapshot, const Clust
   }
   if (const int self = cluster.Find(snapshot.self); self != kNone) {
     decision.plan.notice.past_use = cluster.applications[self].source->notice.past_use;
+    decision.plan.notice.refused = Refused(memory.gifts);
   }
   for (auto& [id, past] : decision.memory.applications) past.offered_since.reset();
   return decision;
@@ -62,6 +64,8 @@ Decision Decide(const Settings& settings, const Snapshot& snapshot, const Memory
 
   Alarm alarm;
   History history(settings, snapshot, memory, cluster, alarm);
+  const int self = cluster.Find(snapshot.self);
+  Gifts gifts = ReviewGifts(memory.gifts, settings, self, cluster);
   PlantTrees(cluster);
   Plan plan{.standings = PresentStandings(cluster)};
   for (std::size_t index = 0; index < plan.standings.size(); ++index) {
@@ -71,7 +75,7 @@ Decision Decide(const Settings& settings, const Snapshot& snapshot, const Memory
   }
 
   Moves moves = PlanMoves(settings, snapshot.single_look, cluster, alarm);
-  const std::vector<std::optional<int>> caps = ChooseCaps(cluster, moves.outcomes);
+  const std::vector<std::optional<int>> caps = ChooseCaps(cluster, moves);
   history.NoteOffers();
 
   for (std::size_t index = 0; index < plan.standings.size(); ++index) {
@@ -89,8 +93,15 @@ Decision Decide(const Settings& settings, const Snapshot& snapshot, const Memory
   plan.drains = std::move(moves.drains);
   plan.recalls = std::move(moves.recalls);
   plan.notice = history.ToPublish();
+  plan.notice.refused = Refused(gifts);
+  plan.notice.at_limit = self != kNone && moves.outcomes[self].limited &&
+                         plan.standings[self].target <= plan.standings[self].held;
   plan.decide_again_in = alarm.Soonest();
-  return {std::move(plan), history.ToRemember()};
+
+  Decision decision{std::move(plan), history.ToRemember()};
+  NoteGifts(decision.plan.drains, snapshot.self, gifts);
+  decision.memory.gifts = std::move(gifts);
+  return decision;
 }
 
 }  // namespace giveway::policy

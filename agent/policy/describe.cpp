@@ -55,6 +55,8 @@ std::string Describe(const Obstacle& obstacle, const Cluster& cluster) {
       return "nothing is known yet about the executors of " + name;
     case kPinned:
       return name + " cannot give an executor back now: " + detail;
+    case kInVain:
+      return "what " + name + " gave it kept coming back, so that has stopped until demand changes";
     case kIdleTimeout:
       return name + " has not been idle for long enough";
     case kLimit:

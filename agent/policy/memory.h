@@ -38,15 +38,42 @@ struct Recollection {
   }
 };
 
+// What the own application has given to whom. An empty beneficiary is a limit, or headroom.
+struct Gifts {
+  struct Record {
+    int donor_held = 0;  // after the last one
+    int taker_peak = 0;
+    int repeats = 0;  // that got neither further than before
+
+    static void Fields(auto& self, auto&& field) {
+      field("donor_held", self.donor_held);
+      field("taker_peak", self.taker_peak);
+      field("repeats", self.repeats);
+    }
+  };
+
+  std::int64_t circumstances = 0;                // a digest of those under which the records hold
+  std::map<std::string, std::string> under_way;  // beneficiaries by executor
+  std::map<std::string, Record> by_beneficiary;
+
+  static void Fields(auto& self, auto&& field) {
+    field("circumstances", self.circumstances);
+    field("under_way", self.under_way);
+    field("by_beneficiary", self.by_beneficiary);
+  }
+};
+
 struct Memory {
   std::optional<Millis> decided_at;
   std::int64_t past_use = 0;  // the own application's recent share of the cluster, in billionths
   std::map<std::string, Recollection> applications;
+  Gifts gifts;
 
   static void Fields(auto& self, auto&& field) {
     field("decided_at_ms", self.decided_at);
     field("past_use", self.past_use);
     field("applications", self.applications);
+    field("gifts", self.gifts);
   }
 };
 

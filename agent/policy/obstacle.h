@@ -21,6 +21,7 @@ struct Obstacle {
     kDonorMinimum,
     kNoFacts,
     kPinned,
+    kInVain,
     kIdleTimeout,
     kLimit,
     kWouldLoseData,

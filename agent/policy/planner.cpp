@@ -99,7 +99,7 @@ class Planner {
       const ExecutorState& state = cluster_.executors[drain.executor];
       cluster_.Release(drain.executor);
       TreeAt(state.node).AddLeaving(cluster_.LeafOf(state), state.size);
-      moves_.outcomes[state.application].gives = true;
+      ++moves_.outcomes[state.application].leaving;
       if (MarkOf(drain.executor).elapsed < kStuckDrain) {
         ++cluster_.applications[state.application].drains;
       }
@@ -129,6 +129,10 @@ class Planner {
       if (!size.FitsIn(node.free + freed) || !shape.Allows(state.node) ||
           TreeAt(state.node).Limit(LeafAt(beneficiary, state.node), size) != kNone) {
         continue;
+      }
+      if (!size.FitsIn(node.free_now) && node.free_now.of[kCores] > 0 &&
+          MarkOf(executor).elapsed < 2 * kSlowDrain && !size.FitsIn(freed)) {
+        moves_.half_made.push_back({beneficiary, state.node, node.free_now});
       }
       node.free += freed;
       const bool now = Grant(beneficiary, state.node, size);
@@ -282,19 +286,26 @@ class Planner {
   void NoteRecall(int executor) {
     const ExecutorState& state = cluster_.executors[executor];
     TreeAt(state.node).AddLeaving(cluster_.LeafOf(state), Amount{} - state.size);
+    --moves_.outcomes[state.application].leaving;
     moves_.recalls.push_back(
         {cluster_.applications[state.application].source->id, state.source->id});
+  }
+
+  // A first executor that takes every free core may pass a limit, or it might never start.
+  [[nodiscard]] Amount SizeAgainstLimits(const ApplicationState& taker, const Amount& size) const {
+    return taker.Planned() == 0 ? cluster_.shapes[taker.shape].size : size;
   }
 
   // A node with room for it within its limits, or kNone.
   int FreeRoom(int application, int pool) {
     const ApplicationState& state = cluster_.applications[application];
     const Shape& shape = cluster_.shapes[state.shape];
-    const int node = rooms_[pool].Find(state.shape);
+    int node = rooms_[pool].Find(state.shape);
     const ShareTree& tree = cluster_.pools[pool].tree;
     if (!tree.HasLimits()) return node;
+    if (node != kNone && shape.takes_all_cores) node = rooms_[pool].Emptiest(state.shape);
     const Amount size = node == kNone ? shape.size : shape.SizeIn(cluster_.nodes[node].free);
-    const int limit = tree.Limit(state.SeatIn(pool)->leaf, size);
+    const int limit = tree.Limit(state.SeatIn(pool)->leaf, SizeAgainstLimits(state, size));
     if (limit == kNone) return node;
     Outcome& outcome = moves_.outcomes[application];
     outcome.limited = true;
@@ -319,7 +330,8 @@ class Planner {
     NodeState& host = cluster_.nodes[node];
     ShareTree& tree = TreeAt(node);
     const int leaf = LeafAt(application, node);
-    const bool over_limit = tree.Limit(leaf, size, ShareTree::Counting::kLeavingToo) != kNone;
+    const bool over_limit =
+        tree.Limit(leaf, SizeAgainstLimits(taker, size), ShareTree::Counting::kLeavingToo) != kNone;
     const bool now = size.FitsIn(host.free_now) && !over_limit;
     if (now) {
       ++taker.granted_now;
@@ -417,7 +429,7 @@ class Planner {
     ApplicationState& donor = cluster_.applications[state.application];
     const Price price = cluster_.Release(victim.executor);
     ++donor.drains;
-    moves_.outcomes[state.application].gives = true;
+    ++moves_.outcomes[state.application].leaving;
     TreeAt(state.node).AddLeaving(cluster_.LeafOf(state), state.size);
     TreeAt(state.node).SinkByWealth(cluster_.LeafOf(state));
     rooms_[cluster_.nodes[state.node].pool].Reopen(state.node);

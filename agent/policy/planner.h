@@ -14,14 +14,22 @@ namespace giveway::policy {
 struct Outcome {
   Obstacle obstacle;
   bool limited = false;        // a limit of the plan holds it back
-  bool gives = false;          // an executor of its drains, or is about to
+  int leaving = 0;             // its executors that drain, or are about to
   bool lacks_room = false;     // the room that is free now does not meet its demand
   int granted_over_limit = 0;  // of granted_later: over a limit until drains have ended
+};
+
+// Free room that is promised, together with what drains beside it are about to free.
+struct HalfMadeRoom {
+  int beneficiary = kNone;
+  int node = kNone;
+  Amount free;
 };
 
 struct Moves {
   std::vector<Drain> drains;
   std::vector<Recall> recalls;
+  std::vector<HalfMadeRoom> half_made;
   std::vector<Outcome> outcomes;  // by application
 };
 

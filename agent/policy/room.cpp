@@ -25,6 +25,20 @@ int RoomFinder::Find(int shape) {
   return node != kNone ? node : advance(cursors_[shape].later, &NodeState::free);
 }
 
+int RoomFinder::Emptiest(int shape) {
+  const Shape& needs = cluster_.shapes[shape];
+  int emptiest = Find(shape);
+  if (emptiest == kNone) return kNone;
+  for (const int node : open_) {
+    const Amount& free = cluster_.nodes[node].free;
+    if (free.of[kCores] > cluster_.nodes[emptiest].free.of[kCores] && needs.size.FitsIn(free) &&
+        needs.Allows(node)) {
+      emptiest = node;
+    }
+  }
+  return emptiest;
+}
+
 bool RoomFinder::HasRoomNow(int shape) {
   return Find(shape) != kNone && cursors_[shape].now < open_.size();
 }

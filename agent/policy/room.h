@@ -15,6 +15,8 @@ class RoomFinder {
   // will free.
   [[nodiscard]] int Find(int shape);
   [[nodiscard]] bool HasRoomNow(int shape);
+  // Of the nodes with room, the one that the manager would choose.
+  [[nodiscard]] int Emptiest(int shape);
 
   // A node may have more room than it had.
   void Reopen(int node) { open_.push_back(node); }

@@ -174,7 +174,7 @@ class Surveyor {
     if (source.pending_driver) {
       application.movable = false;
       application.wanted = 1;
-    } else if (known) {
+    } else if (known && !(source.other_plan && source.notice.at_limit)) {
       const int most = std::clamp(source.max_executors.value_or(kMostExecutors), 0, kMostExecutors);
       application.wanted = std::min(std::max(*source.wanted, source.min_executors), most);
     }
@@ -195,6 +195,10 @@ class Surveyor {
          .marked = source.draining.has_value(),
          .luggage = {.facts = source.facts && Possible(*source.facts) ? &*source.facts : nullptr},
          .size = size});
+    if (ExecutorState& state = cluster_.executors.back(); state.luggage.facts != nullptr) {
+      state.busy = source.facts->running_tasks > 0;
+      state.pinned = !source.facts->pinned.empty();
+    }
     host.free -= size;
     ++host.residents;
     if (std::exchange(last_tenant_[node->second], owner) != owner) tenancies_[node->second] = 0;

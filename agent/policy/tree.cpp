@@ -71,6 +71,10 @@ void ShareTree::Claim(int branch, Amount change) {
   for (int at = branch; at != kNone; at = branches_[at].parent) {
     if (branches_[at].terms == kNone) continue;
     Account& account = accounts_[branches_[at].terms];
+    if (!sets_aside_) {
+      account.claimed += change;
+      continue;
+    }
     const Amount before = Most(account.claimed, account.terms.unlent);
     account.claimed += change;
     change = Most(account.claimed, account.terms.unlent) - before;
@@ -118,15 +122,15 @@ void ShareTree::SinkByWealth(int leaf) {
 
 ShareTree::Ground ShareTree::GroundOf(int leaf, int top, const Amount& size,
                                       const Amount& gain) const {
-  Ground ground{branches_[top].weight == 0 ? Tier::kBorrowed : Tier::kWeighted, top};
+  Ground ground{branches_[top].weight == 0 ? Tier::kBorrowed : Tier::kWeighted, top, &size};
   for (int at = leaf; at != branches_[top].parent; at = branches_[at].parent) {
     if (branches_[at].terms == kNone) continue;
     const Terms& terms = accounts_[branches_[at].terms].terms;
     const Amount usage = branches_[at].usage + gain;
     if (Covers(terms.owned, size, usage)) {
-      ground = {Tier::kOwned, at};
+      ground = {Tier::kOwned, at, &size};
     } else if (ground.tier != Tier::kOwned && Covers(terms.min, size, usage)) {
-      ground = {Tier::kMinimum, at};
+      ground = {Tier::kMinimum, at, &size};
     }
   }
   return ground;
@@ -139,7 +143,11 @@ Rank ShareTree::RankAt(const Ground& ground, const Amount& change) const {
     const Terms& terms = accounts_[branch.terms].terms;
     if (ground.tier == Tier::kOwned) return {ground.tier, 0, DominantShare(usage, terms.owned)};
     if (ground.tier == Tier::kMinimum) return {ground.tier, 0, DominantShare(usage, terms.min)};
-    if (terms.owned != Amount{}) usage = BeyondOwned(usage, terms.owned);
+    if (Concerns(terms.owned, usage)) usage = BeyondOwned(usage, terms.owned);
+  }
+  // Or a consumer that holds every GPU could claim no cores for its other work.
+  for (std::size_t kind = kFirstNamed; kind < kKinds; ++kind) {
+    if (ground.size->of[kind] == 0) usage.of[kind] = 0;
   }
   Fraction level = DominantShare(usage, capacity_);
   level.under *= std::max<std::int64_t>(branch.weight, 1);
@@ -215,6 +223,7 @@ int ShareTree::Limit(int leaf, const Amount& size, Counting counting) const {
       const bool binds = at != kRoot || account.claimed.of[kind] > branches_[at].usage.of[kind];
       if (binds && gain.of[kind] > 0 && after.of[kind] > account.terms.max.of[kind]) return at;
     }
+    if (!sets_aside_) continue;
     gain = Most(account.claimed + gain, account.terms.unlent) -
            Most(account.claimed, account.terms.unlent);
   }

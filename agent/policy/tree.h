@@ -112,6 +112,7 @@ class ShareTree {
   struct Ground {
     Tier tier;
     int branch;
+    const Amount* size;
   };
 
   [[nodiscard]] Ground GroundOf(int leaf, int top, const Amount& size, const Amount& gain) const;

@@ -44,11 +44,13 @@ VictimSearch::VictimSearch(Cluster& cluster, int pool, RoomFinder& room, const C
       room_(room),
       consent_(consent),
       cheapest_first_(cluster.applications.size()),
-      visited_by_(cluster.nodes.size()) {
+      visited_by_(cluster.nodes.size()),
+      opinions_(cluster.applications.size()) {
   std::vector<std::pair<Cost, int>> idle;
   for (const int index : cluster.pools[pool].applications) {
     const ApplicationState& application = cluster.applications[index];
     const Seat& seat = *application.SeatIn(pool);
+    refused_.insert(application.refuses.begin(), application.refuses.end());
     if (seat.can_run && application.Uncappable() > application.held) snatchers_.push_back(index);
     if (!Consent::HasSurplus(application)) continue;
     Cost cheapest{.last = true};
@@ -132,7 +134,9 @@ void VictimSearch::SearchLevel(int parent, int own_branch) {
       if (child != own_branch) SearchBranch(child);
     }
   }
-  if (!search_.best && !need.faster_than) failures_[key] = {rank, search_.obstacle};
+  if (!search_.best && !need.faster_than && !refused_.contains(need.application)) {
+    failures_[key] = {rank, search_.obstacle};
+  }
   search_.obstacle.Raise(earlier);
 }
 
@@ -167,8 +171,8 @@ bool VictimSearch::WouldReclaim(int leaf) {
 
 void VictimSearch::SearchDonor(int leaf) {
   const Need& need = search_.need;
-  const Shape& shape = cluster_.shapes[need.shape];
-  if (!consent_.Considers(need, shape.size, pool_, leaf, search_.obstacle)) return;
+  if (!consent_.Considers(need, cluster_.shapes[need.shape].size, pool_, leaf, search_.obstacle))
+    return;
   const int index = tree_[leaf].application;
   const ApplicationState& donor = cluster_.applications[index];
   if (!need.first && !need.faster_than && consent_.AtDrainBound(donor)) {
@@ -177,10 +181,15 @@ void VictimSearch::SearchDonor(int leaf) {
     search_.done = !Consent::HasSurplus(donor);
     return;
   }
+  std::vector<int> anchors;
+  for (int executor = donor.first_executor; executor < donor.first_executor + donor.executors;
+       ++executor) {
+    if (IsPromising(executor)) anchors.push_back(executor);
+  }
+  if (anchors.empty()) return;
   for (const int executor : CheapestFirst(index)) {
-    const int node = cluster_.executors[executor].node;
-    if (search_.elsewhere == kNone && !shape.Allows(node)) continue;
-    if (visited_by_[node] == search_.number && !search_.best) continue;
+    if (!std::binary_search(anchors.begin(), anchors.end(), executor)) continue;
+    if (visited_by_[cluster_.executors[executor].node] == search_.number && !search_.best) continue;
     std::optional<Move> move = Assemble(executor);
     if (!move) continue;
     const bool unbeatable = move->victims.size() == 1 && move->cost.lost_bytes == 0 &&
@@ -189,6 +198,32 @@ void VictimSearch::SearchDonor(int leaf) {
     search_.done = ++search_.options >= kMostOptions;
     if (unbeatable || search_.done) return;
   }
+}
+
+// A quick test, which spares most of the nodes of a settled cluster a trial: the taker would fit
+// if every neighbour that might consent did.
+bool VictimSearch::IsPromising(int anchor) {
+  const ExecutorState& state = cluster_.executors[anchor];
+  const NodeState& node = cluster_.nodes[state.node];
+  const Shape& shape = cluster_.shapes[search_.need.shape];
+  if (state.leaving || node.pool != pool_) return false;
+  if (search_.elsewhere != kNone) return true;
+  if (!shape.Allows(state.node)) return false;
+  Amount room = node.free + state.size;
+  for (const int executor : cluster_.Residents(state.node)) {
+    if (shape.size.FitsIn(room)) return true;
+    const ExecutorState& neighbour = cluster_.executors[executor];
+    if (executor == anchor || neighbour.leaving) continue;
+    Opinion& opinion = opinions_[neighbour.application];
+    if (opinion.search != search_.number) {
+      opinion = {search_.number, consent_.Considers(search_.need, shape.size, pool_,
+                                                    cluster_.LeafOf(neighbour), search_.obstacle)};
+    }
+    if (opinion.considers) room += neighbour.size;
+  }
+  if (shape.size.FitsIn(room)) return true;
+  search_.obstacle.Raise({Obstacle::Kind::kNoSingleNode});
+  return false;
 }
 
 const std::vector<int>& VictimSearch::CheapestFirst(int application) {
@@ -359,7 +394,8 @@ std::optional<Victim> VictimSearch::OverLimit(int top, int branch, const Amount&
   // One that runs in several pools has one cap for all, and would be placed here again.
   const auto pools = std::count_if(donor.seats.begin(), donor.seats.end(),
                                    [](const Seat& seat) { return seat.can_run; });
-  if (pools > 1 || consent_.AtDrainBound(donor)) return std::nullopt;
+  if (pools > 1 || donor.Refuses(kNone) || consent_.AtDrainBound(donor)) return std::nullopt;
+  if (donor.kept == 1 && cluster_.shapes[donor.shape].takes_all_cores) return std::nullopt;
   Obstacle unheard;
   for (const int executor : CheapestFirst(tree_[branch].application)) {
     const Amount& size = cluster_.executors[executor].size;

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <tuple>
 #include <vector>
 
@@ -36,12 +37,17 @@ class VictimSearch {
     Rank rank;
     Obstacle obstacle;
   };
+  struct Opinion {
+    int search = 0;
+    bool considers = false;
+  };
   // Where the donors were sought, and everything about a need that decides who consents.
   using SearchKey = std::tuple<int, int, int, int, bool, bool, bool, bool, bool>;
 
   void SearchLevel(int parent, int own_branch);
   void SearchBranch(int branch);
   void SearchDonor(int leaf);
+  [[nodiscard]] bool IsPromising(int anchor);
   [[nodiscard]] std::optional<Move> Assemble(int anchor);
   [[nodiscard]] bool Gather(int anchor, std::vector<int>& chosen);
   [[nodiscard]] std::optional<Move> Prove(const std::vector<int>& chosen, int node);
@@ -61,7 +67,9 @@ class VictimSearch {
   std::vector<int> snatchers_;    // applications that no cap holds back, the oldest first
   std::vector<std::vector<int>> cheapest_first_;  // by application, once asked for
   std::map<SearchKey, Failure> failures_;         // so that a thousand equal needs cost one search
-  std::vector<int> visited_by_;                   // by node: the last search that tried it
+  std::set<int> refused_;          // applications whose failure says nothing of others
+  std::vector<int> visited_by_;    // by node: the last search that tried it
+  std::vector<Opinion> opinions_;  // by application
 
   // The search under way.
   struct Search {

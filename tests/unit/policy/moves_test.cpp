@@ -217,6 +217,20 @@ TEST(Hold, AnOlderBeneficiaryDoesNotAskForANewcomersRoom) {
   EXPECT_EQ(world.Of("new").cap, 1);
 }
 
+TEST(Hold, ASmallExecutorWaitsWhileRoomForALargeOneIsHalfMade) {
+  World world(8, 2);
+  Application& batch = World::Give(World::Give(world.Add("batch", 4), 1), 3, Busy(), "n2");
+  World::Give(world.Add("small", 3), 2);
+  world.Add("large", 1, 4);
+  batch.executors[0].draining = {.beneficiary = "large"};
+  world.After();
+  EXPECT_EQ(world.Of("small").target, 3);
+  EXPECT_EQ(world.Of("small").cap, 2);
+  batch.executors[0].draining->elapsed = 1min;
+  world.After();
+  EXPECT_EQ(world.Of("small").cap, 3);
+}
+
 TEST(Hold, OfTwoDrainsForOneNeedOneIsCalledOff) {
   World world(8);
   for (const char* id : {"a", "b"}) {
@@ -293,6 +307,23 @@ TEST(BackOff, ANewAgentLearnsItFromTheBoardAndDoesNotRepeatIt) {
   world.Add("stuck", 100);
   EXPECT_THAT(world.After().drains, IsEmpty());
   EXPECT_THAT(world.plan.notice.passed_over, IsEmpty());
+}
+
+TEST(BackOff, ADonorWhoseGiftsKeepComingBackStopsUntilDemandChanges) {
+  World world(8);
+  world.snapshot.self = "batch";
+  Application& batch = World::Give(world.Add("batch", 100), 3);
+  Application& taker = World::Give(world.Add("taker", 2), 1);
+  for (int gift = 0; gift < 3; ++gift) {
+    ASSERT_THAT(world.After(1s).drains, SizeIs(1));
+    // The manager hands the room straight back.
+    batch.executors.front().id = "0." + std::to_string(gift);
+  }
+  EXPECT_THAT(world.After(1min).drains, IsEmpty());
+  EXPECT_THAT(world.plan.notice.refused, ElementsAre("taker"));
+  EXPECT_THAT(world.Of("taker").waiting, HasSubstr("kept coming back"));
+  taker.wanted = 20;
+  EXPECT_THAT(world.After().drains, SizeIs(1));
 }
 
 TEST(FixedLoad, IsGivenWayToButNeverCappedOrDrained) {

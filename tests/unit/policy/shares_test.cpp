@@ -105,6 +105,16 @@ TEST(Maximum, CapsAnApplicationThatIsAlone) {
   EXPECT_EQ(world.Of("alone").waiting, "the consumer small is at its limit");
 }
 
+TEST(Maximum, LetsOneExecutorWithoutACoreCountStart) {
+  World world(8, 2);
+  Application& alone = world.Add("alone", 100, 0);
+  world.Join(alone, "small").max = Cores(4);
+  world.After();
+  EXPECT_EQ(world.Of("alone").cap, 1);
+  World::Give(alone, 1).executors[0].size = Size(8);
+  EXPECT_THAT(world.After().drains, IsEmpty());
+}
+
 TEST(Maximum, IsSharedFairlyAndNotPassedWhileADrainRuns) {
   World world(12);
   Application& a = World::Give(world.Add("a", 100, 1), 4);
