@@ -43,8 +43,8 @@ class Progress {
 std::vector<Outcome> SimulateAll(const Scenario& scenario) {
   Progress progress;
   std::vector<Outcome> outcomes;
-  for (const Sharing sharing :
-       {Sharing::kGiveway, Sharing::kStock, Sharing::kStaticSplit, Sharing::kBlindKill}) {
+  outcomes.reserve(kEverySharing.size());
+  for (const Sharing sharing : kEverySharing) {
     outcomes.push_back(Simulate(scenario, sharing,
                                 {.progress = [&](double done) { progress.Show(sharing, done); }}));
   }

@@ -91,7 +91,8 @@ void Agents::Step(std::size_t index) {
   policy::Decision decision = decide_(*agent.plan, agent.view, agent.memory);
   agent.memory = std::move(decision.memory);
   const policy::Notice& notice = decision.plan.notice;
-  const bool news = notice.passed_over != agent.record->notice.passed_over ||
+  const bool news = notice.refused != agent.record->notice.refused ||
+                    notice.passed_over != agent.record->notice.passed_over ||
                     notice.turns_waited != agent.record->notice.turns_waited;
   agent.record->notice = notice;
   Act(index, decision.plan);

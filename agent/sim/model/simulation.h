@@ -1,6 +1,7 @@
 // Plays a scenario under one way of sharing, and measures it.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 #include <vector>
@@ -12,6 +13,9 @@
 namespace giveway::sim {
 
 enum class Sharing { kGiveway, kStock, kStaticSplit, kBlindKill };
+
+inline constexpr std::array kEverySharing = {Sharing::kGiveway, Sharing::kStock,
+                                             Sharing::kStaticSplit, Sharing::kBlindKill};
 
 // What one application had at one moment, in cores.
 struct Holding {

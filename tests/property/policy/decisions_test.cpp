@@ -1,0 +1,234 @@
+// What holds for single decisions. Their inputs are taken from runs of random clusters, so they
+// come with drains under way, starting executors, dead agents and memories.
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <random>
+
+#include "agent/sim/model/simulation.h"
+#include "common/json_fields.h"
+#include "tests/property/policy/generate.h"
+#include "tests/property/policy/limits.h"
+
+namespace giveway::sim {
+namespace {
+
+using policy::Application;
+using policy::Snapshot;
+
+struct Moment {
+  policy::Settings settings;
+  Snapshot snapshot;
+  policy::Memory memory;
+
+  [[nodiscard]] policy::Plan Plan() const { return Decide(settings, snapshot, memory).plan; }
+
+  static void Fields(auto& self, auto&& field) {
+    field("settings", self.settings);
+    field("snapshot", self.snapshot);
+    field("memory", self.memory);
+  }
+};
+
+// On moments in which something is drained or called off.
+void ForAllMoments(const std::function<void(Moment, const policy::Plan&)>& property) {
+  int moments = 0;
+  ForAll(150, [&] {
+    Scenario scenario = DrawScenario();
+    DrawPhases(scenario);
+    scenario.duration = kCalmFrom;
+    std::vector<Moment> found;
+    const auto record = [&](const auto& settings, const auto& snapshot, const auto& memory) {
+      policy::Decision decision = policy::Decide(settings, snapshot, memory);
+      if (!decision.plan.drains.empty() || !decision.plan.recalls.empty()) {
+        found.push_back({settings, snapshot, memory});
+      }
+      return decision;
+    };
+    std::ignore = Simulate(scenario, Sharing::kGiveway, {.decide = record, .samples = 1});
+    for (std::size_t i = 0; i < found.size(); i += found.size() / 5 + 1, ++moments) {
+      property(found[i], found[i].Plan());
+    }
+  });
+  EXPECT_GT(moments, 200) << "the clusters are too tame to prove anything";
+}
+
+void RequireOf(const Moment& moment, bool condition, const std::string& otherwise) {
+  if (!condition) {
+    Require(false, otherwise + "\n" + json::Encode(moment) + "\n" + json::Encode(moment.Plan()));
+  }
+}
+
+auto& ById(auto& items, const std::string& id) {
+  return *std::find_if(items.begin(), items.end(), [&](const auto& item) { return item.id == id; });
+}
+
+policy::Executor& VictimOf(const auto& action, Snapshot& snapshot) {
+  return ById(ById(snapshot.applications, action.application).executors, action.executor);
+}
+
+void Carry(const policy::Plan& plan, Snapshot& snapshot) {
+  for (const policy::Recall& recall : plan.recalls) VictimOf(recall, snapshot).draining.reset();
+  for (const policy::Drain& drain : plan.drains) {
+    VictimOf(drain, snapshot).draining = {.beneficiary = drain.beneficiary, .recallable = true};
+  }
+}
+
+Snapshot OnceDrained(const policy::Plan& plan, Snapshot snapshot) {
+  Carry(plan, snapshot);
+  for (Application& application : snapshot.applications) {
+    std::erase_if(application.executors, [](const auto& executor) { return executor.draining; });
+  }
+  return snapshot;
+}
+
+policy::Resources RoomOn(const policy::Node& node, const Snapshot& snapshot) {
+  policy::Resources room = node.capacity;
+  room -= node.other_load;
+  for (const Application& application : snapshot.applications) {
+    for (const policy::Executor& executor : application.executors) {
+      if (executor.node == node.id) room -= executor.size;
+    }
+  }
+  return room;
+}
+
+TEST(Decisions, DoNotDependOnTheOrderOfTheInput) {
+  ForAllMoments([](Moment moment, const policy::Plan& plan) {
+    std::mt19937 chance(moment.snapshot.now.count());
+    const auto shuffle = [&](auto& items) { std::shuffle(items.begin(), items.end(), chance); };
+    shuffle(moment.snapshot.nodes);
+    shuffle(moment.snapshot.applications);
+    for (Application& application : moment.snapshot.applications) {
+      shuffle(application.executors);
+      shuffle(application.allowed_nodes);
+    }
+    RequireOf(moment, json::Encode(moment.Plan()) == json::Encode(plan), "the plan changed");
+  });
+}
+
+TEST(Decisions, ReplayExactlyFromTheirRecord) {
+  ForAllMoments([](const Moment& moment, const policy::Plan& plan) {
+    const auto replayed = json::Decode<Moment>(json::Encode(moment));
+    RequireOf(moment, replayed && json::Encode(replayed->Plan()) == json::Encode(plan),
+              "the replay differs");
+  });
+}
+
+TEST(Decisions, DrainOnlyForABeneficiaryThatThenFits) {
+  ForAllMoments([](const Moment& moment, const policy::Plan& plan) {
+    const Snapshot after = OnceDrained(plan, moment.snapshot);
+
+    for (const policy::Drain& drain : plan.drains) {
+      if (drain.reason == policy::Reason::kOverLimit || drain.reason == policy::Reason::kHeadroom) {
+        continue;
+      }
+      RequireOf(moment, !drain.beneficiary.empty(), "a drain for nobody");
+      const Application& taker = ById(after.applications, drain.beneficiary);
+      policy::Resources size = taker.executor_size;
+      size.millicores = std::max<std::int64_t>(size.millicores, 1000);
+      const auto& allowed = taker.allowed_nodes;
+      const bool fits = std::any_of(after.nodes.begin(), after.nodes.end(), [&](const auto& node) {
+        return size.FitsIn(RoomOn(node, after)) &&
+               (allowed.empty() || std::count(allowed.begin(), allowed.end(), node.id) > 0) &&
+               Limits(moment.settings, after, node).Admit(taker.consumer, size.millicores);
+      });
+      RequireOf(moment, fits, drain.beneficiary + " would not fit");
+    }
+  });
+}
+
+TEST(Decisions, PromiseNoMoreThanThereIs) {
+  ForAllMoments([](const Moment& moment, const policy::Plan& plan) {
+    const Snapshot after = OnceDrained(plan, moment.snapshot);
+    policy::Resources promised;
+    for (const policy::Standing& standing : plan.standings) {
+      const Application& application = ById(after.applications, standing.application);
+      for (auto count = std::ssize(application.executors); count < standing.target; ++count) {
+        promised += application.executor_size;
+        const auto admits = [&](const policy::Node& node) {
+          return Limits(moment.settings, after, node)
+              .Admit(application.consumer, application.executor_size.millicores *
+                                               (moment.settings.groups.empty()
+                                                    ? count + 1 - std::ssize(application.executors)
+                                                    : 1));
+        };
+        RequireOf(moment, std::any_of(after.nodes.begin(), after.nodes.end(), admits),
+                  application.id + " would pass a limit");
+      }
+    }
+    policy::Resources room;
+    for (const policy::Node& node : after.nodes) room += RoomOn(node, after);
+    RequireOf(moment, promised.FitsIn(room), "the targets do not fit");
+  });
+}
+
+TEST(Decisions, AddNoDrainForANeedThatIsBeingMet) {
+  ForAllMoments([](Moment moment, const policy::Plan& plan) {
+    // With its demand cut to what is on its way, a beneficiary has no further need.
+    Carry(plan, moment.snapshot);
+    std::map<std::string, int> drains_for;
+    for (const policy::Drain& drain : plan.drains) drains_for[drain.beneficiary] = 1;
+    drains_for.erase("");
+    for (const auto& [id, count] : drains_for) {
+      Application& taker = ById(moment.snapshot.applications, id);
+      taker.wanted = count + std::count_if(taker.executors.begin(), taker.executors.end(),
+                                           [](const auto& executor) { return !executor.draining; });
+      moment.memory.applications.erase(id);
+    }
+    for (const policy::Drain& drain : moment.Plan().drains) {
+      RequireOf(moment, !drains_for.contains(drain.beneficiary) || !moment.Plan().recalls.empty(),
+                "a second drain for " + drain.beneficiary);
+    }
+  });
+}
+
+TEST(Decisions, IgnoreConsumersWithoutDemand) {
+  ForAllMoments([](Moment moment, const policy::Plan& plan) {
+    for (const char* path : {"a/asleep", "asleep"}) {
+      moment.settings.consumers[path];
+      moment.settings.ungrouped.shares[path] = {.weight = 50'000, .min = {{"cores", 8000}}};
+      moment.snapshot.applications.push_back({.id = std::string("z-") + path,
+                                              .consumer = path,
+                                              .executor_size = {.millicores = 1000},
+                                              .wanted = 0});
+    }
+    policy::Plan diluted = moment.Plan();
+    diluted.standings.resize(plan.standings.size());
+    RequireOf(moment, json::Encode(diluted) == json::Encode(plan), "the plan changed");
+  });
+}
+
+TEST(Decisions, DoNothingOnStaleData) {
+  ForAllMoments([](Moment moment, const policy::Plan&) {
+    moment.snapshot.stale = "the manager is silent";
+    const policy::Plan plan = moment.Plan();
+    const bool capped = std::any_of(plan.standings.begin(), plan.standings.end(),
+                                    [](const policy::Standing& standing) { return standing.cap; });
+    RequireOf(moment, plan.drains.empty() && !capped, "it acted");
+  });
+}
+
+TEST(Decisions, TouchOnlyWhatAnAgentCanAndCapItFirst) {
+  ForAllMoments([](Moment moment, const policy::Plan& plan) {
+    for (const policy::Standing& standing : plan.standings) {
+      const Application& application = ById(moment.snapshot.applications, standing.application);
+      const bool drained =
+          std::any_of(plan.drains.begin(), plan.drains.end(),
+                      [&](const auto& drain) { return drain.application == application.id; });
+      RequireOf(moment, application.fixed.empty() || (!drained && !standing.cap), "it is fixed");
+      RequireOf(moment, !drained || standing.cap, "a drain without a cap");
+      RequireOf(moment, !drained || standing.target >= application.min_executors,
+                "below its minimum");
+    }
+    for (const policy::Drain& drain : plan.drains) {
+      const policy::Executor& victim = VictimOf(drain, moment.snapshot);
+      RequireOf(moment, victim.facts && victim.facts->pinned.empty() && !victim.draining,
+                "it cannot be drained");
+      RequireOf(moment, drain.price.lost_bytes == 0 && !drain.may_lose, "a planned loss");
+    }
+  });
+}
+
+}  // namespace
+}  // namespace giveway::sim

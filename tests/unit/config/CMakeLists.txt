@@ -1,0 +1,1 @@
+giveway_test(config_test SOURCES config_test.cpp LINKS giveway_config)

@@ -1,0 +1,168 @@
+#include <gmock/gmock.h>
+
+#include <stdexcept>
+
+#include "agent/sim/command.h"
+#include "agent/sim/model/simulation.h"
+#include "agent/sim/reader.h"
+#include "common/json.h"
+#include "tests/unit/config/scratch_file.h"
+
+namespace giveway::sim {
+namespace {
+
+using namespace std::chrono_literals;
+using config::ScratchFile;
+using testing::HasSubstr;
+
+std::string Example(const std::string& name) {
+  return GIVEWAY_SOURCE_DIR "/examples/" + name + ".toml";
+}
+
+Scenario Read(const std::string& path) {
+  auto scenario = ReadScenario(path);
+  if (!scenario) throw std::runtime_error(scenario.error().message);
+  return *scenario;
+}
+
+std::vector<int> Final(const Outcome& outcome) {
+  std::vector<int> executors;
+  executors.reserve(outcome.fates.size());
+  for (const Fate& fate : outcome.fates) executors.push_back(fate.executors);
+  return executors;
+}
+
+std::string Printed(const Options& options) {
+  testing::internal::CaptureStdout();
+  EXPECT_TRUE(Run(options));
+  return testing::internal::GetCapturedStdout();
+}
+
+TEST(Examples, EndAsTheirFirstLinesSay) {
+  struct Case {
+    const char* name;
+    std::vector<int> executors;
+    std::optional<int> moves;
+  };
+  const Case cases[] = {
+      {"demo", {2, 2}, 2},
+      {"weights", {1, 3}, 3},
+      {"shares/demand", {13, 13, 11, 3}},
+      {"shares/weights", {20, 10, 10, 5}},
+      {"shares/minimums", {20, 18, 0, 2}},
+      {"shares/surplus", {99, 1}, 1},
+      {"shares/dominant", {3, 2}, 1},
+      {"shares/idle", {0, 0, 8}},
+      {"queues", {750, 750}, 750},
+      {"borrow-only", {0, 1, 7}},
+      {"owned", {2, 4}, 4},
+      {"groups", {4, 2, 6}, 6},
+      {"faults", {3, 3, 3, 3}},
+      {"rollout", {2, 6}, 6},
+  };
+  for (const auto& [name, executors, moves] : cases) {
+    const Scenario scenario = Read(Example(name));
+    const Outcome outcome = Simulate(scenario, Sharing::kGiveway);
+    const Summary summary = Summarise(scenario, outcome);
+    EXPECT_EQ(Final(outcome), executors) << name;
+    EXPECT_EQ(summary.reclaims, moves.value_or(summary.reclaims)) << name;
+    EXPECT_LT(summary.last_reclaim, scenario.duration - 1min) << name;
+    EXPECT_EQ(summary.lost_work, 0s) << name;
+  }
+}
+
+TEST(Examples, UnlentCoresStayFreeThroughoutAndLentOnesReturnAtOnce) {
+  const Outcome outcome = Simulate(Read(Example("owned")), Sharing::kGiveway);
+  const auto& batch = outcome.fates[0].timeline;
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    EXPECT_LE(batch[i].held + outcome.fates[1].timeline[i].held, 12);
+  }
+  // Research arrives at 90 s, and the batch job's tasks take up to 2.4 s.
+  EXPECT_LT(outcome.fates[0].tally.reclaims.back().decided, 93s);
+}
+
+TEST(Examples, OneOwnedSlotIsNeverTakenAndGroupsAreNotDisturbed) {
+  const Outcome borrowers = Simulate(Read(Example("borrow-only")), Sharing::kGiveway);
+  EXPECT_THAT(borrowers.fates[1].tally.waits, testing::ElementsAre(testing::Lt(10s)));
+  const Outcome groups = Simulate(Read(Example("groups")), Sharing::kGiveway);
+  EXPECT_THAT(groups.fates[0].tally.reclaims, testing::IsEmpty());
+}
+
+TEST(Examples, InTheTreeThreeNotebooksGainNothing) {
+  const std::vector<int> held = Final(Simulate(Read(Example("tree")), Sharing::kGiveway));
+  EXPECT_NEAR(held[1] + held[2] + held[3], held[4], 1);
+  EXPECT_EQ(held[5], 2);
+  EXPECT_EQ(held[6], 2);
+}
+
+TEST(Examples, TurnsEndTheWaitThatStockSparkLeaves) {
+  const Scenario scenario = Read(Example("turns"));
+  EXPECT_LT(Summarise(scenario, Simulate(scenario, Sharing::kGiveway)).worst_wait, 140s);
+  EXPECT_GT(Summarise(scenario, Simulate(scenario, Sharing::kStock)).worst_wait, 19min);
+}
+
+TEST(Rivals, EachPaysItsOwnPriceBesideNotebooks) {
+  const Scenario scenario = Read(Example("notebooks"));
+  const auto under = [&](Sharing sharing) {
+    return Summarise(scenario, Simulate(scenario, sharing));
+  };
+  const Summary giveway = under(Sharing::kGiveway);
+  EXPECT_LT(giveway.worst_wait, 15s);
+  EXPECT_EQ(giveway.lost_work, 0s);
+  EXPECT_GT(giveway.parked_bytes, 0);
+  EXPECT_GT(under(Sharing::kStock).worst_wait, 10min);
+  EXPECT_LT(under(Sharing::kStaticSplit).utilisation, giveway.utilisation);
+  const Summary killing = under(Sharing::kBlindKill);
+  EXPECT_GT(killing.median_wait, 15s);
+  EXPECT_GT(killing.lost_work, 1min);
+}
+
+TEST(Faults, ADeadAgentsCapRunsOut) {
+  Scenario scenario = Read(Example("demo"));
+  scenario.faults = {{.kind = Fault::Kind::kAgentDies, .at = 50s, .application = "batch"}};
+  scenario.workloads[1].leaves = 55s;
+  scenario.duration = 70s;
+  EXPECT_THAT(Final(Simulate(scenario, Sharing::kGiveway)), testing::ElementsAre(4, 0));
+}
+
+TEST(Command, PrintsJsonThatASeedRepeats) {
+  const std::string printed = Printed({.file = Example("demo"), .json = true});
+  EXPECT_TRUE(json::Parse(printed, [](const json::View& root) {
+    EXPECT_EQ(root["final"]["newcomer"].Int(), 2);
+    EXPECT_EQ(root["reclaims"].Int(), 2);
+    EXPECT_NEAR(root["last_reclaim_s"].Number(), 33, 3);
+    EXPECT_EQ(root["compared"]["stock"]["final"]["newcomer"].Int(), 0);
+  }));
+  EXPECT_EQ(printed, Printed({.file = Example("demo"), .json = true, .seed = 1}));
+  EXPECT_NE(printed, Printed({.file = Example("demo"), .json = true, .seed = 2}));
+}
+
+TEST(Command, NamesStayText) {
+  const ScratchFile scenario("[[node]]\ncores = 2\n[[app]]\nname = \"<b>&\\u001b\"");
+  const ScratchFile svg("");
+  EXPECT_THAT(Printed({.file = scenario.Path(), .svg = svg.Path()}), HasSubstr(R"(<b>&\x1b)"));
+  EXPECT_THAT(*ReadFile(svg.Path(), 1 << 20), HasSubstr(R"(>&lt;b&gt;&amp;\x1b<)"));
+}
+
+TEST(Scenario, AMistakeGetsItsLineAndARemedy) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"", "needs an [[app]]"},
+      {"[[app]]\nwant = 3", ":4: unknown key 'want'; did you mean 'wants'?"},
+      {"[[app]]\nconsumer = 'x'", R"(:4: there is no consumer 'x'; add [consumer."x"])"},
+      {"[[app]]\nname = 'a'\n[[app]]\nname = 'a'", ":6: two applications are named 'a'"},
+      {"[[app]]\nphases = [{ tasks = 1, idle = '1s' }]", ":4: a phase is either"},
+      {"[[app]]\ngroup = 'gpu'", ":4: no node is in a group 'gpu'"},
+      {"[[app]]\ncount = 1000000", ":4: 'count' must be a whole number from 1 to"},
+      {"[consumer.a]\nowned.cores = 5\n[consumer.b]\nowned.cores = 5",
+       ":6: with 'b', the consumers own 10 cores and the nodes have 8 cores"},
+  };
+  for (const auto& [text, message] : cases) {
+    const auto scenario =
+        ReadScenario(ScratchFile(std::string("[[node]]\ncores = 8\n") + text).Path());
+    ASSERT_FALSE(scenario) << message;
+    EXPECT_THAT(scenario.error().message, HasSubstr(message));
+  }
+}
+
+}  // namespace
+}  // namespace giveway::sim
