@@ -79,8 +79,7 @@ final class Activity {
   synchronized Long taskTimeLeftMs(String executor) {
     Long longest = null;
     for (Task task : tasksByExecutor.getOrDefault(executor, Collections.emptyMap()).values()) {
-      if (task.stage.durationsMs.isEmpty())
-        return null;
+      if (task.stage.durationsMs.isEmpty()) return null;
       long elapsed = Math.max(0, System.currentTimeMillis() - task.launchedAt);
       // The median of the durations that it has not outlived; a straggler that has outlived them
       // all is expected to overrun by as much again.
@@ -96,12 +95,15 @@ final class Activity {
     return longest;
   }
 
+  synchronized boolean hasTasks(String executor) {
+    return !tasksByExecutor.getOrDefault(executor, Collections.emptyMap()).isEmpty();
+  }
+
   synchronized Set<Long> shuffleReaders() {
     Set<Long> readers = new HashSet<>();
     for (Map<Long, Task> tasks : tasksByExecutor.values()) {
       tasks.forEach((id, task) -> {
-        if (task.stage.readsShuffle)
-          readers.add(id);
+        if (task.stage.readsShuffle) readers.add(id);
       });
     }
     return readers;
@@ -119,14 +121,12 @@ final class Activity {
     String executor = (String) call(info, "executorId");
     Map<Long, Task> tasks = tasksByExecutor.get(executor);
     Task task = tasks == null ? null : tasks.remove(number(info, "taskId"));
-    if (task == null)
-      return;
+    if (task == null) return;
     lastWorkMs = Background.nowMs();
     lastTaskEndMs.put(executor, lastWorkMs);
     if (holds(info, "successful")) {
       task.stage.durationsMs.addLast(number(info, "duration"));
-      if (task.stage.durationsMs.size() > DURATIONS_KEPT)
-        task.stage.durationsMs.removeFirst();
+      if (task.stage.durationsMs.size() > DURATIONS_KEPT) task.stage.durationsMs.removeFirst();
     }
     taskEnded.signal();
   }

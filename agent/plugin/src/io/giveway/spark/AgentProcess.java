@@ -27,8 +27,7 @@ final class AgentProcess {
     this.server = server;
     command.addAll(Arrays.asList(
         settings.agent.getPath(), "agent", "--attached", "--control-file", controlFile.toString()));
-    if (!settings.config.isEmpty())
-      command.addAll(Arrays.asList("--config", settings.config));
+    if (!settings.config.isEmpty()) command.addAll(Arrays.asList("--config", settings.config));
   }
 
   /** Runs until it is interrupted. */
@@ -38,8 +37,7 @@ final class AgentProcess {
       long startMs = Background.nowMs();
       try {
         int status = runOnce();
-        if (Background.nowMs() - startMs > 10_000)
-          pauseMs = FIRST_PAUSE_MS;
+        if (Background.nowMs() - startMs > 10_000) pauseMs = FIRST_PAUSE_MS;
         if (status == EXIT_MISUSE) {
           pauseMs = LONGEST_PAUSE_MS;
         } else {
@@ -67,8 +65,7 @@ final class AgentProcess {
       return agent.exitValue();
     } catch (InterruptedException driverStops) {
       agent.getOutputStream().close();
-      if (!agent.waitFor(1, TimeUnit.SECONDS))
-        agent.destroyForcibly();
+      if (!agent.waitFor(1, TimeUnit.SECONDS)) agent.destroyForcibly();
       throw driverStops;
     }
   }
@@ -93,8 +90,7 @@ final class AgentProcess {
   }
 
   private void error(String why) {
-    if (!why.equals(lastError))
-      DriverSide.sayOff(why);
+    if (!why.equals(lastError)) DriverSide.sayOff(why);
     lastError = why;
   }
 }

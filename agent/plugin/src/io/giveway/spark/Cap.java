@@ -93,8 +93,7 @@ final class Cap {
 
   private int allowed() {
     int count = (int) Reflect.number(request[0], "apply", DEFAULT_PROFILE);
-    if (floor > count)
-      count = Math.max(count, Math.min(floor, spark.demand()));
+    if (floor > count) count = Math.max(count, Math.min(floor, spark.demand()));
     return limit == null ? count : Math.min(count, limit);
   }
 
@@ -103,8 +102,7 @@ final class Cap {
     Object[] edited = request.clone();
     edited[0] = call(request[0], "updated", DEFAULT_PROFILE, count);
     asked = -1;
-    if (Reflect.holds(backend, "requestTotalExecutors", edited))
-      asked = count;
+    if (Reflect.holds(backend, "requestTotalExecutors", edited)) asked = count;
     return asked == count;
   }
 }

@@ -52,8 +52,7 @@ final class ControlServer {
 
   /** Writes the control file, unless it is there: cleaners of /tmp remove old files. */
   void advertise(boolean evenIfPresent) throws IOException {
-    if (!evenIfPresent && Files.exists(controlFile))
-      return;
+    if (!evenIfPresent && Files.exists(controlFile)) return;
     Path draft = Files.createTempFile(controlFile.getParent(), "giveway-", ".draft"); // mode 0600
     Files.write(draft,
         encode(new Message().with("port", server.getAddress().getPort()).with("token", token)));
@@ -107,8 +106,7 @@ final class ControlServer {
 
   private Message body(HttpExchange exchange) throws IOException {
     int length = Integer.parseInt(exchange.getRequestHeaders().getFirst("Content-Length"));
-    if (length > MAX_BODY_BYTES)
-      throw new IllegalArgumentException("the body is above 4 MiB");
+    if (length > MAX_BODY_BYTES) throw new IllegalArgumentException("the body is above 4 MiB");
     byte[] bytes = new byte[length];
     new DataInputStream(exchange.getRequestBody()).readFully(bytes);
     return Message.of(Reflect.call(json, "readValue", bytes, Map.class));

@@ -45,7 +45,8 @@ final class Drain {
       reclaim.advance(State.SAVING, "");
       driver.changed.signal();
       saveBlocks();
-      driver.spark.end(id, driver.settings.shuffleServed, driver.settings.drainDeadlineMs);
+      if (!driver.settings.shuffleServed) driver.spark.spareFinishedTasks(id);
+      driver.spark.end(id, driver.settings.drainDeadlineMs);
       reclaim.advance(State.DONE, note);
     } catch (CalledOff calledOff) {
       putBack(calledOff.state, calledOff.getMessage());
@@ -60,15 +61,19 @@ final class Drain {
   }
 
   private void awaitTasks() throws CalledOff, InterruptedException {
-    await(() -> driver.spark.runningTasks(id) == 0 || graceOver());
+    await(() -> graceOver() || tasksDone());
     reclaim.count("killed_tasks", driver.spark.runningTasks(id));
+    if (driver.settings.shuffleServed) return;
+    // A map output can only be moved once it is registered, which its task's end event shows. Spark
+    // drops events under load, hence the limit.
+    long limitMs = Background.nowMs() + PEER_TIMEOUT_MS;
+    await(() -> graceOver() || !driver.activity.hasTasks(id) || Background.nowMs() > limitMs);
   }
 
   private void await(BooleanSupplier condition) throws CalledOff, InterruptedException {
     for (long seen = driver.taskEnded.count();; seen = driver.taskEnded.await(seen, POLL_MS)) {
       checkStillWanted();
-      if (condition.getAsBoolean())
-        return;
+      if (condition.getAsBoolean()) return;
     }
   }
 
@@ -76,33 +81,22 @@ final class Drain {
     if (!driver.spark.isRegistered(id)) {
       throw new CalledOff(State.RECALLED, "the executor ended before it was emptied");
     }
-    if (reclaim.recallAsked())
-      throw new CalledOff(State.RECALLED, "it was no longer needed");
-    if (!driver.cap.leaseRunning())
-      throw new CalledOff(State.RECALLED, "the agent fell silent");
+    if (reclaim.recallAsked()) throw new CalledOff(State.RECALLED, "it was no longer needed");
+    if (!driver.cap.leaseRunning()) throw new CalledOff(State.RECALLED, "the agent fell silent");
   }
 
   /** The executor works in short slices, so the deadline limits its silence, not its cache. */
   private void saveBlocks() throws CalledOff, InterruptedException {
-    long resultsDueMs = Background.nowMs() + driver.settings.drainDeadlineMs;
     boolean shuffleMoved = false;
     Message slice;
-    while (true) {
+    do {
       checkStillWanted();
       slice = saveSlice();
       reclaim.count("moved_bytes", slice.number("moved_bytes"));
       reclaim.count("parked_bytes", slice.number("parked_bytes"));
       shuffleMoved |= slice.is("shuffle_moved");
-      if (slice.is("more"))
-        continue;
-      // A large task result waits on the executor after its task has ended. One that the driver
-      // has no use for stays there for ever.
-      if (!slice.is("holds_results") || Background.nowMs() > resultsDueMs)
-        break;
-      Thread.sleep(POLL_MS);
-    }
-    if (shuffleMoved)
-      redirectShuffleReaders();
+    } while (slice.is("more"));
+    if (shuffleMoved) redirectShuffleReaders();
     long stranded = slice.number("stranded_bytes");
     if (stranded > 0 && !slice.is("silent") && !reclaim.order.is("may_lose")) {
       throw new CalledOff(State.REFUSED, slice.text("problem"));
@@ -111,8 +105,7 @@ final class Drain {
       throw new CalledOff(State.REFUSED, "it may hold a local checkpoint that cannot be saved");
     }
     reclaim.count("lost_bytes", stranded);
-    if (stranded > 0 || slice.is("silent"))
-      note = slice.text("problem");
+    if (stranded > 0 || slice.is("silent")) note = slice.text("problem");
   }
 
   private Message saveSlice() throws InterruptedException {
@@ -122,10 +115,8 @@ final class Drain {
     sending.lockInterruptibly();
     List<Message> peers = new ArrayList<>();
     try {
-      if (reclaim.order.is("migrate") || !driver.settings.diskBlocksServed)
-        peers = findPeers();
-      if (!peers.isEmpty())
-        return askToSave(peers);
+      if (reclaim.order.is("migrate") || !driver.settings.diskBlocksServed) peers = findPeers();
+      if (!peers.isEmpty()) return askToSave(peers);
     } finally {
       sending.unlock();
     }
@@ -140,11 +131,10 @@ final class Drain {
     try {
       return driver.executors.ask(id, request, driver.settings.drainDeadlineMs);
     } catch (RuntimeException fault) {
-      if (Background.nowMs() - askedMs < driver.settings.drainDeadlineMs)
-        throw fault;
-      long stranded = known.number("spillable_bytes") + known.number("memory_only_bytes")
-          + known.number("shuffle_bytes")
-          + (driver.settings.diskBlocksServed ? 0 : known.number("disk_bytes"));
+      if (Background.nowMs() - askedMs < driver.settings.drainDeadlineMs) throw fault;
+      long stranded = known.number("spillable_bytes") + known.number("memory_only_bytes") +
+          known.number("shuffle_bytes") +
+          (driver.settings.diskBlocksServed ? 0 : known.number("disk_bytes"));
       return new Message()
           .with("silent", true)
           .with("stranded_bytes", stranded)
@@ -157,25 +147,29 @@ final class Drain {
     List<Message> candidates = new ArrayList<>();
     driver.spark.executors().forEach((peer, executor) -> {
       Message survey = driver.executors.lastSurvey(peer);
-      if (executor.active && !executor.otherProfile && survey != null)
-        candidates.add(survey);
+      if (executor.active && !executor.otherProfile && survey != null) candidates.add(survey);
     });
-    candidates.sort(Comparator.comparingLong(survey -> - survey.number("free_memory_bytes")));
+    candidates.sort(Comparator.comparingLong(Drain::freeMemory).reversed());
     List<Message> peers = new ArrayList<>();
     for (Message candidate : candidates.subList(0, Math.min(PEERS_ASKED, candidates.size()))) {
-      Background.guard("look at executor " + candidate.text("id"),
-          ()
-              -> peers.add(driver.executors.ask(
-                  candidate.text("id"), new Message().with("do", "room"), PEER_TIMEOUT_MS)));
+      String peer = candidate.text("id");
+      try {
+        peers.add(driver.executors.ask(peer, new Message().with("do", "room"), PEER_TIMEOUT_MS));
+      } catch (RuntimeException silent) {
+        Background.LOG.info("executor " + peer + " does not answer, and is sent no blocks");
+      }
     }
     return peers;
+  }
+
+  private static long freeMemory(Message survey) {
+    return survey.number("free_memory_bytes");
   }
 
   /** Executors cache where map output lies, and would fail a task on the old address. */
   private void redirectShuffleReaders() throws CalledOff, InterruptedException {
     for (String peer : driver.spark.executors().keySet()) {
-      if (driver.executors.lastSurvey(peer) == null)
-        continue;
+      if (driver.executors.lastSurvey(peer) == null) continue;
       driver.executors.ask(peer, new Message().with("do", "forget_map_outputs"), PEER_TIMEOUT_MS);
     }
     // Listener events trail the scheduler by a moment.
@@ -187,8 +181,12 @@ final class Drain {
     });
   }
 
+  private boolean tasksDone() {
+    return driver.spark.runningTasks(id) == 0 && !driver.spark.awaitsResults(id);
+  }
+
   private boolean graceOver() {
-    return reclaim.order.is("kill_after_grace")
-        && reclaim.elapsedMs() >= reclaim.order.number("grace_ms");
+    return reclaim.order.is("kill_after_grace") &&
+        reclaim.elapsedMs() >= reclaim.order.number("grace_ms");
   }
 }

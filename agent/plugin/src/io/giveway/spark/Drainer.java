@@ -27,8 +27,7 @@ final class Drainer {
   synchronized void start(List<Message> orders) {
     List<Reclaim> fresh = new ArrayList<>();
     for (Message order : orders) {
-      if (spark.withhold(order.text("executor")))
-        fresh.add(new Reclaim(++started, order));
+      if (spark.withhold(order.text("executor"))) fresh.add(new Reclaim(++started, order));
     }
     ledger.addAll(fresh);
     for (Reclaim reclaim : fresh) {
@@ -44,15 +43,13 @@ final class Drainer {
 
   synchronized void recall(String executor) {
     for (Reclaim reclaim : ledger) {
-      if (reclaim.executor.equals(executor) && reclaim.underWay())
-        reclaim.askRecall();
+      if (reclaim.executor.equals(executor) && reclaim.underWay()) reclaim.askRecall();
     }
   }
 
   synchronized void markLogged(long number) {
     for (Reclaim reclaim : ledger) {
-      if (reclaim.number == number)
-        reclaim.markLogged();
+      if (reclaim.number == number) reclaim.markLogged();
     }
   }
 

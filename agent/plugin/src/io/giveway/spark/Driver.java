@@ -43,16 +43,14 @@ final class Driver {
 
   /** Cap first, then drain: otherwise the manager would replace what was given back. */
   void obey(Message orders) {
-    if (cap == null)
-      throw new IllegalStateException("this application is in a dry run");
+    if (cap == null) throw new IllegalStateException("this application is in a dry run");
     for (Object number : (List<?>) orders.get("logged")) {
       drainer.markLogged(((Number) number).longValue());
     }
     // The lease runs from the report that the agent decided on, so one that was frozen in between
     // cannot act on old news.
     long leaseEndMs = Math.min(orders.number("report_clock_ms"), Background.nowMs()) + LEASE_MS;
-    if (leaseEndMs <= Background.nowMs())
-      throw new IllegalStateException("the orders are too old");
+    if (leaseEndMs <= Background.nowMs()) throw new IllegalStateException("the orders are too old");
     Integer limit = orders.get("cap") == null
         ? null
         : Integer.valueOf((int) Math.max(orders.number("cap"), settings.minExecutors));

@@ -8,7 +8,9 @@ import static io.giveway.spark.Reflect.module;
 import static io.giveway.spark.Reflect.number;
 import static io.giveway.spark.Reflect.path;
 
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BiConsumer;
@@ -83,6 +85,15 @@ final class DriverInternals {
     }
   }
 
+  /** A task stops running before its result is in; a large one must even be fetched first. */
+  boolean awaitsResults(String executor) {
+    List<Object> open = new ArrayList<>();
+    forEachTask(executor, (taskSet, task) -> {
+      if (holds(task, "running")) open.add(task);
+    });
+    return !open.isEmpty();
+  }
+
   boolean hasLocalCheckpoint() {
     return items(path(spark, "persistentRdds", "values"))
         .stream()
@@ -93,8 +104,7 @@ final class DriverInternals {
   boolean withhold(String executor) {
     synchronized (scheduler) {
       synchronized (backend) {
-        if (!holds(backend, "isExecutorActive", executor))
-          return false;
+        if (!holds(backend, "isExecutorActive", executor)) return false;
         call(call(backend, "executorsPendingToRemove"), "update", executor, true);
         return true;
       }
@@ -109,26 +119,39 @@ final class DriverInternals {
   }
 
   /**
-   * Ends a withheld executor, and has the driver forget it at once instead of seconds later.
-   *
-   * <p>The loss reason decides whether Spark runs its finished map tasks again. With a shuffle
-   * service it must be "killed by the driver", which the mark `true` gives. After a migration it
-   * must be "decommissioned", the one reason for which Spark looks where the output is now.
+   * Ends a withheld executor, and has the driver forget it at once instead of seconds later. The
+   * mark from `withhold` makes the loss "killed by the driver", which spares the map output that a
+   * shuffle service serves.
    */
-  void end(String executor, boolean shuffleServed, long timeoutMs) {
+  void end(String executor, long timeoutMs) {
     Object ids = Reflect.seqOf(executor);
-    synchronized (backend) {
-      if (!isRegistered(executor))
-        return;
-      call(call(backend, "executorsPendingToRemove"), "update", executor, shuffleServed);
-    }
     if (!(Boolean) call(timeout(timeoutMs), "awaitResult", call(backend, "doKillExecutors", ids))) {
       throw new IllegalStateException("the cluster manager did not take the request");
     }
     call(call(allocationManager, "executorMonitor"), "executorsKilled", ids);
-    call(backend, "removeExecutor", executor,
-        create("org.apache.spark.scheduler.ExecutorDecommission", module("scala.None"),
-            "given back by Giveway"));
+    call(backend, "removeExecutor", executor, module("org.apache.spark.scheduler.ExecutorKilled"));
+  }
+
+  /**
+   * Without a shuffle service, Spark runs a lost executor's finished map tasks again unless their
+   * output moved to another host, or they are in this set. Output that is really missing is still
+   * noticed when the stage ends.
+   */
+  void spareFinishedTasks(String executor) {
+    forEachTask(executor, (taskSet, task) -> {
+      if (holds(task, "successful"))
+        call(call(taskSet, "killedByOtherAttempt"), "add", call(task, "taskId"));
+    });
+  }
+
+  private void forEachTask(String executor, BiConsumer<Object, Object> visit) {
+    synchronized (scheduler) {
+      for (Object taskSet : items(path(scheduler, "rootPool", "getSortedTaskSetQueue"))) {
+        for (Object task : items(path(taskSet, "taskInfos", "values"))) {
+          if (executor.equals(call(task, "executorId"))) visit.accept(taskSet, task);
+        }
+      }
+    }
   }
 
   /** Only the master knows its web port; `address` is host:port from spark.master. */

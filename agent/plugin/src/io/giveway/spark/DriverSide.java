@@ -23,8 +23,8 @@ final class DriverSide implements DriverPlugin {
   private Path controlFile;
 
   static void sayOff(Object why) {
-    Background.LOG.warn("Giveway is off, and the job runs without it: "
-        + (why instanceof StandAside ? ((StandAside) why).getMessage() : why));
+    Background.LOG.warn("Giveway is off, and the job runs without it: " +
+        (why instanceof StandAside ? ((StandAside) why).getMessage() : why));
   }
 
   @Override
@@ -34,8 +34,8 @@ final class DriverSide implements DriverPlugin {
       Settings read = new Settings(context.conf());
       SparkCheck.require(spark, read);
       if (read.startAgent && !(read.agent.isFile() && read.agent.canExecute())) {
-        throw new StandAside("there is no agent program at " + read.agent
-            + " (install Giveway on this host, or set " + Settings.PREFIX + "agent)");
+        throw new StandAside("there is no agent program at " + read.agent +
+            " (install Giveway on this host, or set " + Settings.PREFIX + "agent)");
       }
       controlFile = read.controlFile.isEmpty()
           ? Paths.get(System.getProperty("java.io.tmpdir"), "giveway-" + UUID.randomUUID())
@@ -56,13 +56,11 @@ final class DriverSide implements DriverPlugin {
   /** The first call at which the application id, the backend and the allocation manager exist. */
   @Override
   public void registerMetrics(String applicationId, PluginContext context) {
-    if (settings == null)
-      return;
+    if (settings == null) return;
     try {
       Driver driver =
           new Driver(applicationId, settings, new DriverInternals(spark), executors, changed);
-      if (driver.cap != null)
-        threads.add(Background.start("lease", driver::enforceLease));
+      if (driver.cap != null) threads.add(Background.start("lease", driver::enforceLease));
       for (String master : Settings.list(settings.master.replace("spark://", ""))) {
         threads.add(Background.start("search for the master", () -> driver.findMaster(master)));
       }
@@ -99,8 +97,7 @@ final class DriverSide implements DriverPlugin {
     ControlServer server = new ControlServer(driver, controlFile);
     try {
       server.advertise(true);
-      if (settings.startAgent)
-        new AgentProcess(settings, controlFile, server).supervise();
+      if (settings.startAgent) new AgentProcess(settings, controlFile, server).supervise();
       Thread.sleep(Long.MAX_VALUE);
     } finally {
       server.stop();

@@ -43,10 +43,8 @@ final class ExecutorInternals {
     Object rpcEnv = Env.RPC.get();
     return call(rpcEnv, "setupEndpoint", "Giveway",
         Reflect.implement("org.apache.spark.rpc.RpcEndpoint", (self, method, context) -> {
-          if (method.getName().equals("rpcEnv"))
-            return rpcEnv;
-          if (!method.getName().equals("receiveAndReply"))
-            return null;
+          if (method.getName().equals("rpcEnv")) return rpcEnv;
+          if (!method.getName().equals("receiveAndReply")) return null;
           return Reflect.implement("scala.PartialFunction", (function, applyOrElse, message) -> {
             handler.accept(message[0], context[0]);
             return null;
@@ -59,8 +57,7 @@ final class ExecutorInternals {
     for (Object pair : items(call(infos, "entries"))) {
       Block block = new Block();
       block.id = call(pair, "_1");
-      if (!holds(block.id, "isRDD"))
-        continue;
+      if (!holds(block.id, "isRDD")) continue;
       block.info = call(pair, "_2");
       block.allowsDisk = holds(call(block.info, "level"), "useDisk");
       block.offHeap = holds(call(block.info, "level"), "useOffHeap");
@@ -69,22 +66,15 @@ final class ExecutorInternals {
       block.onDisk = block.diskBytes > 0 || (!block.inMemory && block.allowsDisk);
       // Not memoryStore.getSize: that counts as a use, and would upset the eviction order.
       block.memoryBytes = block.inMemory ? number(block.info, "size") : 0;
-      if (block.inMemory || block.onDisk)
-        blocks.add(block);
+      if (block.inMemory || block.onDisk) blocks.add(block);
     }
     return blocks;
   }
 
-  boolean holdsTaskResults() {
-    return items(call(infos, "entries"))
-        .stream()
-        .anyMatch(pair -> call(pair, "_1").toString().startsWith("taskresult_"));
-  }
-
   long freeMemoryBytes(boolean offHeap) {
     return Math.max(0,
-        number(memory, offHeap ? "maxOffHeapStorageMemory" : "maxOnHeapStorageMemory")
-            - number(memory, offHeap ? "offHeapStorageMemoryUsed" : "onHeapStorageMemoryUsed"));
+        number(memory, offHeap ? "maxOffHeapStorageMemory" : "maxOnHeapStorageMemory") -
+            number(memory, offHeap ? "offHeapStorageMemoryUsed" : "onHeapStorageMemoryUsed"));
   }
 
   /** Of the fullest local directory: a block's name decides which one it goes to. */
@@ -132,8 +122,7 @@ final class ExecutorInternals {
       synchronized (entries) {
         entry = entries.get(block.id);
       }
-      if (entry == null)
-        return;
+      if (entry == null) return;
       Object content = entry.getClass().getSimpleName().startsWith("Deserialized")
           ? create("scala.util.Left", call(entry, "value"))
           : create("scala.util.Right", call(entry, "buffer"));
@@ -152,8 +141,7 @@ final class ExecutorInternals {
   /** The peer may always fall back on its disk, so the block cannot be dropped there. */
   void send(Block block, Message peer, boolean intoMemory) {
     Object data = orNull(call(blockManager, "getLocalBytes", block.id));
-    if (data == null)
-      return;
+    if (data == null) return;
     try {
       upload(peer, block.id,
           create("org.apache.spark.storage.BlockManagerManagedBuffer", infos, block.id, data, false,

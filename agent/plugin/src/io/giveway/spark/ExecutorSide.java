@@ -46,8 +46,7 @@ final class ExecutorSide implements ExecutorPlugin {
       long startMs = Background.nowMs();
       Message survey = storage.survey().with("endpoint", endpoint);
       long costMs = Background.nowMs() - startMs;
-      if (!survey.values.equals(told.values))
-        context.send(survey.values);
+      if (!survey.values.equals(told.values)) context.send(survey.values);
       told = survey;
       // The smaller of two, so that one pause of the JVM is not taken for work.
       long restMs = Math.min(REST_PER_WORK * Math.min(costMs, lastCostMs), LONGEST_REST_MS);
@@ -81,8 +80,7 @@ final class ExecutorSide implements ExecutorPlugin {
   }
 
   private synchronized Message save(Message request) {
-    if (request.number("drain") != drain)
-      rescue = new Rescue(storage);
+    if (request.number("drain") != drain) rescue = new Rescue(storage);
     drain = request.number("drain");
     return rescue.slice(request.list("peers"));
   }

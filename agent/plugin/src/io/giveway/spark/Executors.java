@@ -13,8 +13,7 @@ final class Executors {
   }
 
   void onSurvey(Message survey) {
-    if (surveys.put(survey.text("id"), survey) == null)
-      changed.signal();
+    if (surveys.put(survey.text("id"), survey) == null) changed.signal();
   }
 
   /** Null until the executor has spoken. */

@@ -41,16 +41,13 @@ final class Message {
 
   List<Message> list(String key) {
     List<Message> items = new ArrayList<>();
-    if (get(key) != null)
-      ((List<?>) get(key)).forEach(item -> items.add(of(item)));
+    if (get(key) != null) ((List<?>) get(key)).forEach(item -> items.add(of(item)));
     return items;
   }
 
   private static Object plain(Object value) {
-    if (value instanceof Message)
-      return ((Message) value).values;
-    if (!(value instanceof List))
-      return value;
+    if (value instanceof Message) return ((Message) value).values;
+    if (!(value instanceof List)) return value;
     List<Object> items = new ArrayList<>();
     ((List<?>) value).forEach(item -> items.add(plain(item)));
     return items;

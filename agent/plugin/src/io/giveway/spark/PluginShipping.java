@@ -26,14 +26,13 @@ final class PluginShipping {
   static void withdraw(SparkConf conf) {
     for (String key : new String[] {"spark.plugins", "spark.plugins.defaultList", INITIAL_JARS}) {
       List<String> items = Settings.list(conf.get(key, ""));
-      if (items.removeIf(PluginShipping::isOurs))
-        store(conf, key, items);
+      if (items.removeIf(PluginShipping::isOurs)) store(conf, key, items);
     }
   }
 
   private static boolean isOurs(String item) {
-    return item.equals(GivewayPlugin.class.getName())
-        || item.endsWith("/" + Settings.jar().getName());
+    return item.equals(GivewayPlugin.class.getName()) ||
+        item.endsWith("/" + Settings.jar().getName());
   }
 
   private static void store(SparkConf conf, String key, List<String> items) {

@@ -52,8 +52,7 @@ final class Reflect {
 
   static Object call(Object target, String name, Object... arguments) {
     for (Method method : methods(target.getClass(), name)) {
-      if (method.getParameterCount() < arguments.length || !accepts(method, arguments))
-        continue;
+      if (method.getParameterCount() < arguments.length || !accepts(method, arguments)) continue;
       Object[] all = Arrays.copyOf(arguments, method.getParameterCount());
       for (int i = arguments.length; i < all.length; i++) {
         all[i] = call(target, name + "$default$" + (i + 1));
@@ -132,8 +131,7 @@ final class Reflect {
       for (Class<?> c = owner; c != null && all.isEmpty(); c = c.getSuperclass()) {
         all = named(c.getDeclaredMethods(), name);
       }
-      if (all.isEmpty())
-        all = named(owner.getMethods(), name);
+      if (all.isEmpty()) all = named(owner.getMethods(), name);
       all.forEach(method -> method.setAccessible(true));
       all.sort(Comparator.comparingInt(Method::getParameterCount));
       return all;
@@ -143,8 +141,7 @@ final class Reflect {
   static Field field(Class<?> owner, String name) {
     for (Class<?> c = owner; c != null; c = c.getSuperclass()) {
       for (Field field : c.getDeclaredFields()) {
-        if (!matches(field.getName(), name))
-          continue;
+        if (!matches(field.getName(), name)) continue;
         field.setAccessible(true);
         return field;
       }
@@ -166,8 +163,7 @@ final class Reflect {
     Class<?>[] parameters = executable.getParameterTypes();
     for (int i = 0; i < arguments.length; i++) {
       Class<?> boxed = MethodType.methodType(parameters[i]).wrap().returnType();
-      if (arguments[i] != null && !boxed.isInstance(arguments[i]))
-        return false;
+      if (arguments[i] != null && !boxed.isInstance(arguments[i])) return false;
     }
     return true;
   }

@@ -58,8 +58,7 @@ final class Report {
   private static List<Message> executors(Driver driver, List<Reclaim> ledger) {
     Map<String, Reclaim> recent = new HashMap<>();
     for (Reclaim reclaim : ledger) {
-      if (reclaim.sinceEndMs() < Drainer.AFTERMATH_MS)
-        recent.put(reclaim.executor, reclaim);
+      if (reclaim.sinceEndMs() < Drainer.AFTERMATH_MS) recent.put(reclaim.executor, reclaim);
     }
     List<Message> all = new ArrayList<>();
     driver.spark.executors().forEach((id, executor) -> {
@@ -72,8 +71,7 @@ final class Report {
     });
     recent.forEach((id, reclaim) -> {
       Message draining = draining(reclaim);
-      if (draining != null)
-        all.add(new Message().with("id", id).with("draining", draining));
+      if (draining != null) all.add(new Message().with("id", id).with("draining", draining));
     });
     return all;
   }
@@ -81,8 +79,7 @@ final class Report {
   private static Message facts(
       Driver driver, String id, DriverInternals.Executor executor, Reclaim reclaim) {
     Message survey = driver.executors.lastSurvey(id);
-    if (survey == null)
-      return null;
+    if (survey == null) return null;
     int running = driver.spark.runningTasks(id);
     Message facts =
         new Message()
@@ -101,8 +98,7 @@ final class Report {
 
   private static Message draining(Reclaim reclaim) {
     State state = reclaim == null ? null : reclaim.state();
-    if (state == null || state == State.RECALLED || state == State.REFUSED)
-      return null;
+    if (state == null || state == State.RECALLED || state == State.REFUSED) return null;
     return new Message()
         .with("beneficiary", reclaim.order.text("beneficiary"))
         .with("elapsed_ms", reclaim.elapsedMs())

@@ -40,34 +40,26 @@ final class Rescue {
     serviceAnswers = null;
     long endMs = Background.nowMs() + SLICE_MS;
     for (Block block : spark.cachedBlocks()) {
-      if (Background.nowMs() > endMs && !tally.values.isEmpty())
-        return tally.with("more", true);
-      if (handled.add(block.id))
-        save(block);
+      if (Background.nowMs() > endMs && !tally.values.isEmpty()) return tally.with("more", true);
+      if (handled.add(block.id)) save(block);
     }
     for (Object output : storage.shuffleServed ? new ArrayList<>() : spark.mapOutputs()) {
-      if (Background.nowMs() > endMs && !tally.values.isEmpty())
-        return tally.with("more", true);
-      if (handled.add(output))
-        saveMapOutput(spark.filesOf(output));
+      if (Background.nowMs() > endMs && !tally.values.isEmpty()) return tally.with("more", true);
+      if (handled.add(output)) saveMapOutput(spark.filesOf(output));
     }
-    return tally.with("stranded_bytes", strandedBytes)
-        .with("problem", problem)
-        .with("holds_results", spark.holdsTaskResults());
+    return tally.with("stranded_bytes", strandedBytes).with("problem", problem);
   }
 
   private void save(Block block) {
-    if (block.onDisk && storage.diskBlocksServed)
-      return;
+    if (block.onDisk && storage.diskBlocksServed) return;
     long bytes = Math.max(1, Math.max(block.memoryBytes, block.diskBytes));
     problem = problem.isEmpty() ? "neither a peer nor the disk had room for its cache" : problem;
-    boolean saved = block.inMemory
-        && toPeer(
+    boolean saved = block.inMemory &&
+        toPeer(
             block.offHeap ? "off_heap" : "on_heap", bytes, peer -> spark.send(block, peer, true));
     saved = saved || (storage.diskBlocksServed && park(block, bytes));
     saved = saved || toPeer("disk", bytes, peer -> spark.send(block, peer, false));
-    if (!saved)
-      strandedBytes += bytes;
+    if (!saved) strandedBytes += bytes;
   }
 
   private void saveMapOutput(List<Object> files) {
@@ -76,13 +68,12 @@ final class Rescue {
       tally.with("shuffle_moved", true);
     } else {
       strandedBytes += bytes;
-      if (problem.isEmpty())
-        problem = "no peer could take its shuffle output";
+      if (problem.isEmpty()) problem = "no peer could take its shuffle output";
     }
   }
 
   private boolean toPeer(String room, long bytes, Consumer<Message> send) {
-    peers.sort(Comparator.comparingLong(peer -> - peer.number(room)));
+    peers.sort(Comparator.comparingLong((Message peer) -> peer.number(room)).reversed());
     while (!peers.isEmpty() && peers.get(0).number(room) >= bytes) {
       Message peer = peers.get(0);
       try {
@@ -99,8 +90,7 @@ final class Rescue {
   }
 
   private boolean park(Block block, long bytes) {
-    if (storage.freeDiskBytes() < bytes || !serviceAnswers())
-      return false;
+    if (storage.freeDiskBytes() < bytes || !serviceAnswers()) return false;
     try {
       spark.park(block);
       tally.with("parked_bytes", tally.number("parked_bytes") + bytes);

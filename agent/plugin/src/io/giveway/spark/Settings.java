@@ -49,9 +49,9 @@ final class Settings {
         maxCores < 0 ? Integer.MAX_VALUE : maxCores / Math.max(1, executorCores));
     shuffleServed = conf.getBoolean("spark.shuffle.service.enabled", false);
     // A shuffle service hands out encrypted blocks as they are, and Spark does not decrypt them.
-    diskBlocksServed = shuffleServed
-        && conf.getBoolean("spark.shuffle.service.fetch.rdd.enabled", false)
-        && !conf.getBoolean("spark.io.encryption.enabled", false);
+    diskBlocksServed = shuffleServed &&
+        conf.getBoolean("spark.shuffle.service.fetch.rdd.enabled", false) &&
+        !conf.getBoolean("spark.io.encryption.enabled", false);
 
     for (Object pair : (Object[]) Reflect.call(conf, "getAllWithPrefix", PREFIX)) {
       String name = (String) Reflect.call(pair, "_1");
@@ -100,14 +100,12 @@ final class Settings {
   }
 
   private static long positive(long number) {
-    if (number <= 0)
-      throw new IllegalArgumentException();
+    if (number <= 0) throw new IllegalArgumentException();
     return number;
   }
 
   private static boolean truth(String text) {
-    if (!text.matches("(?i)true|false"))
-      throw new IllegalArgumentException();
+    if (!text.matches("(?i)true|false")) throw new IllegalArgumentException();
     return Boolean.parseBoolean(text);
   }
 }

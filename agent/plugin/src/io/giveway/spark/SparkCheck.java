@@ -13,7 +13,9 @@ final class SparkCheck {
       "scheduler.cluster.CoarseGrainedSchedulerBackend executorDataMap executorsPendingToRemove"
           + " isExecutorActive doKillExecutors removeExecutor reviveOffers",
       "scheduler.cluster.ExecutorData resourceProfileId registrationTs",
-      "scheduler.TaskSchedulerImpl executorIdToRunningTaskIds",
+      "scheduler.TaskSchedulerImpl executorIdToRunningTaskIds rootPool",
+      "scheduler.Pool getSortedTaskSetQueue",
+      "scheduler.TaskSetManager taskInfos killedByOtherAttempt",
       "scheduler.LiveListenerBus addToManagementQueue",
       "storage.BlockManager blockInfoManager memoryStore diskStore dropFromMemory getLocalBytes"
           + " releaseLockAndDispose removeBlock migratableResolver",
