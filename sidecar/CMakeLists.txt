@@ -13,3 +13,6 @@ giveway_program(giveway-shuffle
   LINKS shuffle_admin shuffle_server CLI11::CLI11 PkgConfig::systemd)
 # Runs once, and CLI11 takes long to optimise.
 target_compile_options(giveway-shuffle PRIVATE -O0)
+
+install(FILES ${PROJECT_SOURCE_DIR}/deploy/systemd/giveway-shuffle.service
+  DESTINATION lib/systemd/system)

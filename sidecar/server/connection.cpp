@@ -41,6 +41,7 @@ Wait Connection::Work(Permit permit) {
       if (const auto wait = Receive()) return *wait;
     }
     need_ = session_.Produce(permit, deadline);
+    if (need_ == Need::kAbort) return Wait::kClosed;
     if (const auto wait = Flush(permit, deadline)) return *wait;
     if (Clock::now() > deadline) return Wait::kNothing;
   }

@@ -65,7 +65,10 @@ void Session::Received(std::size_t count) {
 Need Session::Produce(Permit permit, Clock::time_point deadline) {
   if (input_.Empty() && !blocks_.HasBody()) return Need::kInput;
   permit_ = permit;
-  batch_bytes_ = context_.reply_bytes < kReplyBytesWhenTight ? kBatchBytes : kBatchBytesWhenTight;
+  const bool tight = context_.reply_bytes > kReplyBytesWhenTight;
+  batch_bytes_ = tight ? kBatchBytesWhenTight : kBatchBytes;
+  // All at once: growing by steps would copy the batch over and over.
+  if (UnrequestedChunks() > 0 && !tight) output_.Space(kBatchBytes + kLargestCopiedBlock);
   context_.store.Cache().NoticeChanges();
 
   // A handshake's reply ends its batch, so a batch is all in clear or all encrypted.
@@ -74,10 +77,9 @@ Need Session::Produce(Permit permit, Clock::time_point deadline) {
   if (encrypted) ciphers_->to_client.Apply(output_.Bytes());
   blocks_.EndBatch();
   Account();
-  if (need != Need::kClose && HoldsTooMuch()) {
-    return Close(context_.metrics.closed_overload, "its requests take too much memory");
-  }
-  return need;
+  if (!HoldsTooMuch()) return need;
+  ReportClosing(context_.metrics.closed_overload, "its requests take too much memory");
+  return Need::kAbort;
 }
 
 bool Session::HasDirectBody() const { return blocks_.HasBody() && CanSendDirectly(); }
@@ -281,8 +283,11 @@ void Session::Account() {
     if (now != own) sum += now - own;
     own = now;
   };
-  update(context_.request_bytes, request_bytes_, input_.Capacity() + blocks_.MemoryBytes());
-  update(context_.reply_bytes, reply_bytes_, output_.Capacity());
+  // Only a request for very many directories makes more output than that, and it pays for it.
+  const std::size_t batch = std::min(output_.Capacity(), 2 * kBatchBytes);
+  update(context_.reply_bytes, reply_bytes_, batch);
+  update(context_.request_bytes, request_bytes_,
+         input_.Capacity() + blocks_.MemoryBytes() + output_.Capacity() - batch);
   const double growth =
       static_cast<double>(request_bytes_ + reply_bytes_) - static_cast<double>(before);
   if (growth != 0) context_.metrics.buffer_bytes.Increment(growth);

@@ -21,8 +21,8 @@ namespace giveway::shuffle {
 // What the calling thread may wait for.
 enum class Permit { kNothing, kFiles, kRegistry };
 
-// What a session needs next, once its output has been sent.
-enum class Need { kAnotherCall, kInput, kFilesPermit, kRegistryPermit, kClose };
+// What a session needs next, once its output has been sent. kAbort does not wait for that.
+enum class Need { kAnotherCall, kInput, kFilesPermit, kRegistryPermit, kClose, kAbort };
 
 class Session {
  public:

@@ -227,6 +227,8 @@ Result<Settings> ReadSettings(const SparkProperties& properties, const Environme
 }
 
 void FitToDescriptors(Settings& settings, std::size_t descriptors) {
+  const auto most_threads = static_cast<int>(std::clamp<std::size_t>(descriptors / 32, 1, 1024));
+  settings.network_threads = std::min(settings.network_threads, most_threads);
   // The registry, the listeners, the admin port's clients, and each thread's event loop.
   const std::size_t fixed = 32 + 3 * static_cast<std::size_t>(settings.network_threads);
   const std::size_t spare = descriptors - std::min(descriptors, fixed);

@@ -47,7 +47,8 @@ using Environment = std::function<std::string(const char* name)>;
 [[nodiscard]] Result<Settings> ReadSettings(const SparkProperties& properties,
                                             const Environment& environment);
 
-// Lowers the limits on connections and cached files until they fit in that many descriptors.
+// Lowers the numbers of threads, connections and cached files until they fit in that many
+// descriptors.
 void FitToDescriptors(Settings& settings, std::size_t descriptors);
 
 }  // namespace giveway::shuffle

@@ -77,7 +77,7 @@ Outcome<std::size_t> RegularFile::Send(std::int64_t offset, std::int64_t size, i
     // sendfile cannot be told not to wait. Pages come and go in runs, so if both ends of the
     // slice are in memory, the middle all but certainly is.
     std::array<char, 1> probe{};
-    if (!Read(offset + size - 1, probe, wait) || !Read(offset, probe, wait)) return NeedsDisk();
+    if (!Read(offset, probe, wait) || !Read(offset + size - 1, probe, wait)) return NeedsDisk();
   }
   const ssize_t sent = sendfile(socket, descriptor_.Get(), &offset, static_cast<std::size_t>(size));
   if (sent > 0) return static_cast<std::size_t>(sent);

@@ -171,7 +171,7 @@ void BlockStore::ForgetEndedExecutors() {
     serials.insert(executor->serial);
     ++by_application[executor->application];
   }
-  if (ended.empty()) return;
+  if (ended.empty() && registry_.WriteProblem().empty()) return;
   cache_.DropExecutors(serials);
   if (const auto forgotten = registry_.Forget(ended); !forgotten) {
     return log::Error("{}", forgotten.error().message);

@@ -27,7 +27,8 @@ class Registry {
 
   // Commits, and returns the executor that this one replaces, if any.
   [[nodiscard]] Result<ExecutorPtr> Put(Registration registration);
-  // Leaves out those that have registered again meanwhile.
+  // Leaves out those that have registered again meanwhile. Even with none it commits, and so finds
+  // out whether a write problem is over.
   [[nodiscard]] Result<> Forget(const std::vector<ExecutorPtr>& executors);
 
   [[nodiscard]] ExecutorPtr Find(std::string_view application, std::string_view executor) const;

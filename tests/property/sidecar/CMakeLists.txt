@@ -1,0 +1,3 @@
+find_package(rapidcheck REQUIRED)
+
+giveway_test(sidecar_property_test SOURCES session_test.cpp LINKS shuffle_server rapidcheck)
