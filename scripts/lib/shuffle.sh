@@ -23,10 +23,10 @@ run_shuffle_tests() {
 }
 
 # build_sanitized FOLDER FLAGS TARGET...: a build of its own, with clang and its sanitizers.
-build_sanitized() (
+build_sanitized() {
   need_packages clang-19 libclang-rt-19-dev
-  BUILD=$1
+  local BUILD=$1
   configure -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=Sanitized \
     -DCMAKE_CXX_FLAGS="-O1 -g1 -D_GLIBCXX_ASSERTIONS -Wno-ambiguous-reversed-operator $2"
   build "${@:3}"
-)
+}

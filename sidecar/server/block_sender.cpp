@@ -83,9 +83,9 @@ Outcome<> BlockSender::CopyBody(Buffer& out, std::size_t max_bytes, DiskWait wai
   return {};
 }
 
-Outcome<std::size_t> BlockSender::SendBody(int socket, DiskWait wait) {
+Outcome<Sent> BlockSender::SendBody(int socket, DiskWait wait) {
   auto sent = body_.file->data.Send(body_.offset, body_.size, socket, wait);
-  if (sent) Advance(*sent);
+  if (sent) Advance(sent->bytes);
   return sent;
 }
 

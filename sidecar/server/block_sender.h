@@ -32,7 +32,7 @@ class BlockSender {
   // What is left of a large block. It must go out before anything else, in one of these two ways.
   [[nodiscard]] bool HasBody() const { return body_.size > 0; }
   [[nodiscard]] Outcome<> CopyBody(Buffer& out, std::size_t max_bytes, DiskWait wait);
-  [[nodiscard]] Outcome<std::size_t> SendBody(int socket, DiskWait wait);
+  [[nodiscard]] Outcome<Sent> SendBody(int socket, DiskWait wait);
 
   // Call after a run of replies: reports them, and lets go of their files.
   void EndBatch();

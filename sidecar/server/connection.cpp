@@ -59,8 +59,8 @@ std::optional<Wait> Connection::Flush(Permit permit, Clock::time_point deadline)
     if (!sent) {
       return sent.error().kind == Fault::Kind::kNeedsDisk ? Wait::kFilesPermit : Wait::kClosed;
     }
-    if (*sent == 0) return Wait::kWritable;
-    last_progress_ = Clock::now();
+    if (sent->bytes > 0) last_progress_ = Clock::now();
+    if (sent->socket_full) return Wait::kWritable;
     if (last_progress_ > deadline) return Wait::kNothing;
   }
   return std::nullopt;

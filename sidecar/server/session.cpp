@@ -84,7 +84,7 @@ Need Session::Produce(Permit permit, Clock::time_point deadline) {
 
 bool Session::HasDirectBody() const { return blocks_.HasBody() && CanSendDirectly(); }
 
-Outcome<std::size_t> Session::SendDirectBody(Permit permit) {
+Outcome<Sent> Session::SendDirectBody(Permit permit) {
   auto sent = blocks_.SendBody(options_.bare_socket, WaitUnder(permit));
   blocks_.EndBatch();
   if (!sent) OnFault(sent.error());

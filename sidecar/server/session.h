@@ -44,9 +44,9 @@ class Session {
   [[nodiscard]] Need Produce(Permit permit, Clock::time_point deadline);
   [[nodiscard]] Buffer& Output() { return output_; }
 
-  // A large block may follow the output. This sends some of it: 0 bytes if the socket is full.
+  // A large block may follow the output. This sends some of it.
   [[nodiscard]] bool HasDirectBody() const;
-  [[nodiscard]] Outcome<std::size_t> SendDirectBody(Permit permit);
+  [[nodiscard]] Outcome<Sent> SendDirectBody(Permit permit);
 
   // Gives back the buffers that are not in use, ahead of a wait.
   void Rest();

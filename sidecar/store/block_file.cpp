@@ -70,8 +70,8 @@ Outcome<std::int64_t> RegularFile::ReadNumber(std::int64_t index, DiskWait wait)
   return Reader({bytes.data(), bytes.size()}).Int<std::int64_t>();
 }
 
-Outcome<std::size_t> RegularFile::Send(std::int64_t offset, std::int64_t size, int socket,
-                                       DiskWait wait) const {
+Outcome<Sent> RegularFile::Send(std::int64_t offset, std::int64_t size, int socket,
+                                DiskWait wait) const {
   size = std::min(size, kSendSliceBytes);
   if (wait == DiskWait::kForbidden) {
     // sendfile cannot be told not to wait. Pages come and go in runs, so if both ends of the
@@ -80,9 +80,9 @@ Outcome<std::size_t> RegularFile::Send(std::int64_t offset, std::int64_t size, i
     if (!Read(offset, probe, wait) || !Read(offset + size - 1, probe, wait)) return NeedsDisk();
   }
   const ssize_t sent = sendfile(socket, descriptor_.Get(), &offset, static_cast<std::size_t>(size));
-  if (sent > 0) return static_cast<std::size_t>(sent);
+  if (sent > 0) return Sent{static_cast<std::size_t>(sent), sent < size};
   if (sent == 0) return Failed("{} has shrunk to less than {} bytes", path_, offset + size);
-  if (errno == EAGAIN || errno == EINTR) return 0;
+  if (errno == EAGAIN || errno == EINTR) return Sent{.socket_full = true};
   return Failed("cannot send {}: {}", path_, ErrnoText());
 }
 

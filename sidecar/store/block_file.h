@@ -14,6 +14,11 @@
 
 namespace giveway::shuffle {
 
+struct Sent {
+  std::size_t bytes = 0;
+  bool socket_full = false;
+};
+
 class RegularFile {
  public:
   // Notes the size. Fails for anything but a regular file that still has a name.
@@ -23,9 +28,9 @@ class RegularFile {
   [[nodiscard]] Outcome<> Read(std::int64_t offset, std::span<char> into, DiskWait wait) const;
   // The index-th of the big-endian 64-bit numbers that index and checksum files are made of.
   [[nodiscard]] Outcome<std::int64_t> ReadNumber(std::int64_t index, DiskWait wait) const;
-  // Sends some of the range to a non-blocking socket without copying it; 0 if the socket is full.
-  [[nodiscard]] Outcome<std::size_t> Send(std::int64_t offset, std::int64_t size, int socket,
-                                          DiskWait wait) const;
+  // Sends some of the range to a non-blocking socket without copying it.
+  [[nodiscard]] Outcome<Sent> Send(std::int64_t offset, std::int64_t size, int socket,
+                                   DiskWait wait) const;
 
   [[nodiscard]] std::int64_t Size() const { return size_; }
   [[nodiscard]] const std::string& Path() const { return path_; }

@@ -4,6 +4,7 @@ import argparse
 import concurrent.futures
 import contextlib
 import resource
+import statistics
 import sys
 import time
 
@@ -27,7 +28,7 @@ def report(what, figures, at_least=None, at_most=None):
         verdict = f"{target}: {'met' if met else 'MISSED'}"
         if not met:
             missed.append(what)
-    print(f"{what:<54}{spark:>9.2f}{ours:>9.2f}{spark / ours:>7.1f}x  {verdict}", flush=True)
+    print(f"{what:<54}{spark:>9.2f}{ours:>9.2f}{spark / ours:>7.2f}x  {verdict}", flush=True)
 
 
 def column(results, key):
@@ -49,16 +50,27 @@ def drive(service, root, sizes, *arguments):
     ]
 
 
-def measure_fetches(name, sizes, conf=None):
-    # The first rounds are thrown away: Spark's service gets cheaper until its JIT has finished.
-    rounds = {"Spark": 2, "Giveway": 1}[name]
-    with running(name, conf) as (service, root):
-        return drive(service, root, [KIB] * rounds + sizes, "--warmup", 3, "--seconds", 4)[rounds:]
+def measure_fetches(sizes, conf=None):
+    """{service: a row for each size}: medians of rounds in which the services take turns."""
+    rounds = {name: [] for name in SERVICES}
+    with contextlib.ExitStack() as stack:
+        started = {name: stack.enter_context(running(name, conf)) for name in SERVICES}
+        # Spark's service gets cheaper until its JIT compiler has finished.
+        drive(*started["Spark"], [KIB], "--warmup", 15, "--seconds", 1)
+        for _ in range(3):
+            for name in SERVICES:
+                rounds[name].append(drive(*started[name], sizes, "--warmup", 2, "--seconds", 2))
+    return {name: list(map(median_row, *own)) for name, own in rounds.items()}
+
+
+def median_row(*rows):
+    medians = {key: statistics.median(row[key] for row in rows) for key in rows[0]}
+    return medians | {"peak-MiB": rows[-1]["peak-MiB"]}
 
 
 def cost():
     targets = {KIB: 4, 32 * KIB: 2, KIB * KIB: 1}
-    results = {name: measure_fetches(name, list(targets)) for name in SERVICES}
+    results = measure_fetches(list(targets))
     for index, (size, target) in enumerate(targets.items()):
         rows = column(results, index)
         report(f"{size // KIB} KiB: CPU per block, us", column(rows, "srv-s/Mblk"), target)
@@ -72,7 +84,7 @@ def caches():
         "spark.shuffle.service.index.cache.size": 100 * (201 * 8 + 176),
         "spark.giveway.shuffle.maxCachedFiles": 100,
     }
-    rows = {name: measure_fetches(name, [KIB], conf)[0] for name in SERVICES}
+    rows = column(measure_fetches([KIB], conf), 0)
     report("1 KiB, 10x the caches: CPU per block, us", column(rows, "srv-s/Mblk"))
     report("1 KiB, 10x the caches: p99 of a request, ms", column(rows, "p99-ms"))
 
