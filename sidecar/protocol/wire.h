@@ -26,7 +26,8 @@ class Reader {
   template <std::integral T>
   T Int() {
     T value = 0;
-    if (const auto bytes = Take(sizeof value); ok_) std::memcpy(&value, bytes.data(), sizeof value);
+    const std::string_view bytes = Take(sizeof value);
+    if (ok_) bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
     return boost::endian::big_to_native(value);
   }
 
