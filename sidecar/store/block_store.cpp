@@ -56,8 +56,9 @@ Outcome<OpenedBlock> OpenBlock(const Roots& roots, const Executor& executor, con
 // together: an old index is never paired with the data that replaced its own.
 Outcome<std::shared_ptr<const BlockFile>> Examine(OpenedBlock opened, FileCache& cache,
                                                   const FileCache::Ticket& ticket) {
-  if (ticket) cache.Watch(ticket, opened.data.descriptor.Get());
-  if (ticket && opened.index) cache.Watch(ticket, opened.index->descriptor.Get());
+  if (ticket) cache.Watch(ticket, opened.data.descriptor.Get(), opened.data.path);
+  if (ticket && opened.index)
+    cache.Watch(ticket, opened.index->descriptor.Get(), opened.index->path);
   auto data = opened.data.Adopt();
   if (!data) return FaultOf(data);
   auto file = std::make_shared<BlockFile>(BlockFile{.data = std::move(*data)});

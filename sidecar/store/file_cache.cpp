@@ -1,6 +1,7 @@
 #include "sidecar/store/file_cache.h"
 
 #include <sys/inotify.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -21,6 +22,13 @@ constexpr std::uint32_t kIdleTicksWhenFull = 2;
 // a file that is already watched under another key, so each watch has one owner.
 constexpr std::uint32_t kWatchedEvents =
     IN_MODIFY | IN_ATTRIB | IN_MOVE_SELF | IN_DELETE_SELF | IN_MASK_CREATE;
+
+bool IsFileAt(const std::string& path, int descriptor) {
+  struct stat named{};
+  struct stat opened{};
+  return lstat(path.c_str(), &named) == 0 && fstat(descriptor, &opened) == 0 &&
+         named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
 
 }  // namespace
 
@@ -101,13 +109,18 @@ FileCache::Ticket FileCache::Reserve(const FileKey& key) {
   return entries_[key] = std::move(entry);
 }
 
-void FileCache::Watch(const Ticket& ticket, int descriptor) {
-  const std::string path = fmt::format("/proc/self/fd/{}", descriptor);
-  const int watch = inotify_add_watch(inotify_.Get(), path.c_str(), kWatchedEvents);
+void FileCache::Watch(const Ticket& ticket, int descriptor, const std::string& path) {
+  const std::string link = fmt::format("/proc/self/fd/{}", descriptor);
+  const int watch = inotify_add_watch(inotify_.Get(), link.c_str(), kWatchedEvents);
+  if (watch >= 0) {
+    const std::lock_guard lock(mutex_);
+    ticket->watches.push_back(watch);
+    by_watch_[watch] = ticket;
+  }
+  // It may have been renamed between its opening and now, which no event would tell.
+  if (watch >= 0 && IsFileAt(path, descriptor)) return;
   const std::lock_guard lock(mutex_);
-  if (watch < 0) return Drop(ticket);
-  ticket->watches.push_back(watch);
-  by_watch_[watch] = ticket;
+  Drop(ticket);
 }
 
 bool FileCache::ReserveIndexBytes(const Ticket& ticket, std::size_t bytes) {

@@ -15,6 +15,7 @@
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
+#include <string>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -52,7 +53,7 @@ class FileCache {
   // Adding takes three steps, so that no change slips in unseen: Reserve; Watch each descriptor
   // before looking at its file; Fill. Reserve gives null if there is no room or no need.
   [[nodiscard]] Ticket Reserve(const FileKey& key);
-  void Watch(const Ticket& ticket, int descriptor);
+  void Watch(const Ticket& ticket, int descriptor, const std::string& path);
   // Whether an index of this size may be kept in memory.
   [[nodiscard]] bool ReserveIndexBytes(const Ticket& ticket, std::size_t bytes);
   // With null, gives the reservation up.

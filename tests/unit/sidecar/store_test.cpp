@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <gtest/gtest.h>
 #include <sys/stat.h>
 
@@ -85,6 +86,21 @@ TEST(FileCache, DoesNotKeepAFileThatItCannotWatch) {
   const ExecutorPtr twin = test.Store().FindExecutor("app", "twin").value();
   EXPECT_TRUE(test.Store().FileOf(*twin, {.part = 1}, DiskWait::kAllowed));
   EXPECT_FALSE(test.Store().FileOf(*twin, {.part = 1}, DiskWait::kForbidden));
+}
+
+TEST(FileCache, DoesNotKeepAFileThatWasRenamedBeforeItWasWatched) {
+  const TestStore test;
+  const std::string path = test.Dir() + "/00/rdd_0_0";
+  test.Write("rdd_0_0", "old");
+  const UniqueFd opened(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::filesystem::rename(path, path + ".old");
+  test.Write("rdd_0_0", "new");
+
+  FileCache& cache = test.Store().Cache();
+  const FileCache::Ticket ticket = cache.Reserve({});
+  cache.Watch(ticket, opened.Get(), path);
+  cache.Fill(ticket, std::make_shared<BlockFile>());
+  EXPECT_EQ(cache.Find({}), nullptr);
 }
 
 TEST(BlockStore, RefusesRegistrationsThatCouldNotBeServed) {
