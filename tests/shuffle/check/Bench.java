@@ -46,15 +46,13 @@ final class Bench {
     for (String text : option("sizes", "1024,32768,1048576").split(",")) {
       int size = Integer.parseInt(text);
       int reduces = Math.max(1, Math.min(200, (8 << 20) / size));
-      if (size > 8192)
-        reduces = Math.min(reduces, 100);
+      if (size > 8192) reduces = Math.min(reduces, 100);
       int maps =
           (int) Math.max(1, Math.min(option("maps", 1000), (320L << 20) / ((long) size * reduces)));
       byte[] data = store.noise(size * reduces);
       for (int m = 0; m < maps; m++) store.writeFiles(shuffle, m, data, repeat(reduces, size));
       for (String pattern : option("patterns", "spread,dense").split(",")) {
-        if (!pattern.matches("spread|dense"))
-          throw new IllegalArgumentException(pattern);
+        if (!pattern.matches("spread|dense")) throw new IllegalArgumentException(pattern);
         measure(size, pattern, plan(shuffle, size, maps, reduces, pattern.equals("spread")));
       }
       shuffle++;

@@ -42,8 +42,7 @@ final class ErrorCases extends Cases {
   void run() {
     errors();
     pushMerge();
-    if (authOn())
-      authentication();
+    if (authOn()) authentication();
   }
 
   void errors() {

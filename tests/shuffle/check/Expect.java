@@ -21,15 +21,14 @@ final class Expect {
   }
 
   static void require(boolean condition, String complaint) {
-    if (!condition)
-      throw new AssertionError(complaint);
+    if (!condition) throw new AssertionError(complaint);
   }
 
   static void same(String what, byte[] expected, byte[] actual) {
     int at = Arrays.mismatch(expected, actual);
     require(at < 0,
-        what + ": expected " + expected.length + " bytes, got " + actual.length
-            + ", first difference at " + at);
+        what + ": expected " + expected.length + " bytes, got " + actual.length +
+            ", first difference at " + at);
   }
 
   /** The step has to end in an error; silence does not count. Error texts are not compared. */

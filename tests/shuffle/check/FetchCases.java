@@ -120,8 +120,7 @@ final class FetchCases extends Cases {
         @Override
         public void onData(String id, ByteBuffer data) throws IOException {
           expected.read(piece.clear().limit(data.remaining()));
-          if (!piece.flip().equals(data))
-            throw new IOException("wrong bytes");
+          if (!piece.flip().equals(data)) throw new IOException("wrong bytes");
         }
 
         @Override

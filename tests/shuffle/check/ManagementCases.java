@@ -43,8 +43,7 @@ final class ManagementCases extends Cases {
 
   void checkDiagnosis(String algorithm, long map, Checksum checksum) {
     String name = "DiagnoseCorruption " + algorithm + ": pass, network, disk";
-    if (!Suite.selected(name))
-      return;
+    if (!Suite.selected(name)) return;
     try {
       ShuffleChecksumHelper.getChecksumByAlgorithm(algorithm);
     } catch (UnsupportedOperationException e) {
@@ -92,8 +91,8 @@ final class ManagementCases extends Cases {
     check("GetLocalDirsForExecutors", () -> {
       Store second = new Store("9", 64, "g1", "g2").register(client);
       Map<String, String[]> dirs = localDirs("1", "9");
-      require(dirs.size() == 2 && Arrays.equals(dirs.get("1"), main.dirs)
-              && Arrays.equals(dirs.get("9"), second.dirs),
+      require(dirs.size() == 2 && Arrays.equals(dirs.get("1"), main.dirs) &&
+              Arrays.equals(dirs.get("9"), second.dirs),
           "wrong dirs");
     });
     checkDiagnosis("ADLER32", 0, new Adler32());

@@ -39,13 +39,11 @@ final class Options {
   private Options() {}
 
   static void parse(String[] args) {
-    if (args.length < 3 || args.length % 2 == 0 || !args[0].matches("conform|bench"))
-      usage();
+    if (args.length < 3 || args.length % 2 == 0 || !args[0].matches("conform|bench")) usage();
     host = args[1];
     port = Integer.parseInt(args[2]);
     for (int i = 3; i < args.length; i += 2) {
-      if (!args[i].startsWith("--") || !USAGE.contains("  " + args[i] + " "))
-        usage();
+      if (!args[i].startsWith("--") || !USAGE.contains("  " + args[i] + " ")) usage();
       String[] pair = args[i + 1].split("=", 2);
       if (!args[i].equals("--conf"))
         options.put(args[i].substring(2), args[i + 1]);
@@ -95,7 +93,6 @@ final class Options {
     } else if (!kind.matches("none|sasl")) {
       usage();
     }
-    if (authOn() && !options.containsKey("secret"))
-      usage();
+    if (authOn() && !options.containsKey("secret")) usage();
   }
 }

@@ -85,8 +85,7 @@ final class Store {
   /** A five-part id names the partitions start (inclusive) to end (exclusive) of one map. */
   byte[] expected(String id) throws IOException {
     String[] p = id.split("_");
-    if (p.length < 5)
-      return blocks.get(id);
+    if (p.length < 5) return blocks.get(id);
     var all = new ByteArrayOutputStream();
     for (int r = Integer.parseInt(p[3]); r < Integer.parseInt(p[4]); r++) {
       all.write(blocks.get(blockId(Integer.parseInt(p[1]), Long.parseLong(p[2]), r)));

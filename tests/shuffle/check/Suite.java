@@ -31,8 +31,8 @@ final class Suite {
   }
 
   boolean summarize() {
-    System.out.println(passed + " passed, " + failed + " failed"
-        + (skipped > 0 ? ", " + skipped + " skipped" : ""));
+    System.out.println(passed + " passed, " + failed + " failed" +
+        (skipped > 0 ? ", " + skipped + " skipped" : ""));
     return failed == 0;
   }
 
@@ -41,8 +41,7 @@ final class Suite {
   }
 
   void check(String name, Step step) {
-    if (selected(name))
-      attempt(name, step);
+    if (selected(name)) attempt(name, step);
   }
 
   private void attempt(String name, Step step) {
