@@ -33,6 +33,8 @@ using policy::Millis;
 constexpr std::string_view kDefaultUrl = "file:///dev/shm";
 constexpr std::string_view kPrefix = "giveway@";
 constexpr std::string_view kSuffix = ".json";
+// Bounds what an application's own user can make the others read.
+constexpr std::size_t kMostFilesPerApplication = 8;
 constexpr Millis kAbandonedAfter{600'000};
 
 std::string StemOf(std::string_view application_id) {
@@ -107,43 +109,33 @@ class Directory final : public Board {
   }
 
   Result<Entries> Read(const std::vector<policy::Application>& listed, Millis now) override {
-    std::multimap<std::string, const policy::Application*> by_stem;
-    for (const policy::Application& application : listed) {
-      by_stem.emplace(StemOf(application.id), &application);
-    }
     const auto names = Names();
     if (!names) return ErrorOf(names);
-
     auto seen_before = std::exchange(seen_, {});
-    std::map<std::string, const Seen*> newest;
-    for (const std::string& name : *names) {
-      const auto [first, last] = by_stem.equal_range(name.substr(0, name.rfind('@') + 1));
-      const auto file = first == last || !IsRecordName(name) ? std::nullopt : OpenFile(name);
-      for (auto match = first; file && match != last; ++match) {
-        const policy::Application& application = *match->second;
-        if (!MayHaveWritten(file->status.st_uid, application.account)) continue;
-        const Seen& seen = seen_[name] = Follow(*file, std::move(seen_before[name]), now);
-        if (!seen.record || !IsAbout(*seen.record, application)) continue;
-        const Seen*& best = newest[application.id];
-        if (best == nullptr || best->modified < seen.modified) best = &seen;
-      }
-    }
     Entries entries;
-    for (const auto& [id, seen] : newest) {
-      entries[id] = {*seen->record, now - seen->advanced_at < kSilenceLimit};
+    for (const policy::Application& application : listed) {
+      for (const File& file : NewestFiles(application, *names)) {
+        const Seen& seen = seen_[file.name] = Follow(file, std::move(seen_before[file.name]), now);
+        if (!seen.record || !IsAbout(*seen.record, application)) continue;
+        entries[application.id] = {*seen.record, now - seen.advanced_at < kSilenceLimit};
+        break;
+      }
     }
     return entries;
   }
 
   std::vector<std::string> ManagerUrls() override {
-    std::set<std::string> urls;
-    for (const std::string& name : Names().value_or(std::vector<std::string>())) {
+    std::set<std::string> trusted;
+    std::set<std::string> others;
+    for (const std::string& name : Names().value_or(std::set<std::string>())) {
       const auto file = IsRecordName(name) ? OpenFile(name) : std::nullopt;
       if (!file || file->Age() > kSilenceLimit) continue;
       const auto record = file->Decode();
-      if (record && !record->manager_urls.empty()) urls.insert(record->manager_urls.front());
+      if (!record || record->manager_urls.empty()) continue;
+      (IsRootOrUs(file->status.st_uid) ? trusted : others).insert(record->manager_urls.front());
     }
-    return {urls.begin(), urls.end()};
+    if (trusted.empty()) trusted = others;
+    return {trusted.begin(), trusted.end()};
   }
 
   int Watch() override {
@@ -206,8 +198,27 @@ class Directory final : public Board {
     return seen;
   }
 
+  std::vector<File> NewestFiles(const policy::Application& application,
+                                const std::set<std::string>& names) {
+    const std::string stem = StemOf(application.id);
+    std::vector<File> files;
+    for (auto name = names.lower_bound(stem); name != names.end() && name->starts_with(stem);
+         ++name) {
+      auto file = IsRecordName(*name) ? OpenFile(*name) : std::nullopt;
+      if (!file || !MayHaveWritten(file->status.st_uid, application.account)) continue;
+      const auto older = std::find_if(files.begin(), files.end(), [&](const File& other) {
+        return ModifiedAt(other.status) < ModifiedAt(file->status);
+      });
+      files.insert(older, std::move(*file));
+      if (files.size() > kMostFilesPerApplication) files.pop_back();
+    }
+    return files;
+  }
+
+  static bool IsRootOrUs(uid_t owner) { return owner == 0 || owner == geteuid(); }
+
   bool MayHaveWritten(uid_t owner, const std::string& account) {
-    if (owner == 0 || owner == geteuid()) return true;
+    if (IsRootOrUs(owner)) return true;
     auto [known, is_new] = uids_.try_emplace(account);
     if (is_new) {
       passwd entry{};
@@ -231,13 +242,13 @@ class Directory final : public Board {
     return file;
   }
 
-  [[nodiscard]] Result<std::vector<std::string>> Names() const {
-    std::vector<std::string> names;
+  [[nodiscard]] Result<std::set<std::string>> Names() const {
+    std::set<std::string> names;
     std::error_code error;
     for (fs::directory_iterator each(path_, error), end; !error && each != end;
          each.increment(error)) {
       std::string name = each->path().filename();
-      if (name.starts_with(kPrefix)) names.push_back(std::move(name));
+      if (name.starts_with(kPrefix)) names.insert(std::move(name));
     }
     if (error && error != std::errc::no_such_file_or_directory) {
       return Failure("cannot read the board {}: {}", path_.native(), error.message());
@@ -252,7 +263,7 @@ class Directory final : public Board {
 
   // What killed agents of this user left: for this application, or long ago.
   void RemoveLeftovers(const policy::Application& application) const {
-    for (const std::string& name : Names().value_or(std::vector<std::string>())) {
+    for (const std::string& name : Names().value_or(std::set<std::string>())) {
       const auto file = OpenFile(name);
       if (!file || file->status.st_uid != geteuid()) continue;
       const auto record = name.starts_with(StemOf(application.id)) ? file->Decode() : Record();

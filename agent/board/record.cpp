@@ -9,6 +9,7 @@ namespace {
 
 // Far above any real count, size or time, and low enough that the policy's sums cannot overflow.
 constexpr std::int64_t kMaxAmount = std::int64_t{1} << 46;
+constexpr std::int64_t kMaxObjects = 60'000;  // about 10,000 executors
 constexpr std::int64_t kMaxExecutorMillicores = 100'000'000;
 
 // True if no number anywhere in `value` is negative or enormous.
@@ -41,6 +42,8 @@ bool Possible(const T& value) {
 std::string EncodeRecord(const Record& record) { return json::Encode(record); }
 
 Result<Record> DecodeRecord(std::string_view text) {
+  // An empty object takes three bytes here, and hundreds in memory.
+  if (std::count(text.begin(), text.end(), '{') > kMaxObjects) return Failure("it lists too much");
   auto record = json::Decode<Record>(text);
   if (!record) return record;
   if (record->version != kRecordVersion) return Failure("format {} is unknown", record->version);

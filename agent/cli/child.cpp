@@ -8,6 +8,7 @@
 #include <boost/process/child.hpp>
 #include <boost/process/exe.hpp>
 #include <boost/process/extend.hpp>
+#include <boost/process/io.hpp>
 #include <boost/process/search_path.hpp>
 #include <csignal>
 
@@ -25,6 +26,24 @@ Result<std::string> FindProgram(const std::string& program) {
   }
   if (access(program.c_str(), X_OK) != 0) return Misuse("cannot run {}: {}", program, ErrnoText());
   return program;
+}
+
+std::string FindSparkHome(const std::string& launcher) {
+  if (const char* home = std::getenv("SPARK_HOME")) return home;
+  std::error_code error;
+  const auto bin =
+      std::filesystem::canonical(FindProgram(launcher).value_or(""), error).parent_path();
+  // pip puts the launchers elsewhere, with a script beside them that finds the rest.
+  const auto finder = bin / "find_spark_home.py";
+  if (error || access(finder.c_str(), X_OK) != 0) return bin.parent_path();
+  bp::ipstream output;
+  bp::child child(bp::exe = finder.native(), (bp::std_in < bp::null), (bp::std_out > output),
+                  error);
+  std::string home;
+  if (error) return home;
+  std::getline(output, home);
+  child.wait(error);
+  return home;
 }
 
 Result<int> RunChild(const std::vector<std::string>& command) {

@@ -31,7 +31,10 @@ Result<spark::Installation> FindInstallation(const Flags& flags) {
     return Failure("Java cannot load {}: install Giveway under a path without ':' or '='",
                    jar.native());
   }
-  return spark::Installation{agent, jar, config->path, flags.dry_run, !flags.no_shuffle_service};
+  return spark::Installation{
+      agent,         jar,
+      config->path,  FindSparkHome(flags.command.empty() ? "spark-submit" : flags.command.front()),
+      flags.dry_run, !flags.no_shuffle_service};
 }
 
 Result<std::unique_ptr<runtime::Surveyor>> OpenSurveyor(const Flags& flags) {
@@ -60,7 +63,7 @@ Result<> Watch(runtime::Surveyor& surveyor, Result<runtime::Survey> survey, bool
 Result<> Conf(const Flags& flags) {
   const auto installation = FindInstallation(flags);
   if (!installation) return ErrorOf(installation);
-  const auto existing = spark::ReadDefaults("");
+  const auto existing = spark::ReadDefaults(installation->spark_home);
   if (!existing) return ErrorOf(existing);
   return Print(spark::FormatProperties(spark::SwitchOn(*installation, *existing)));
 }

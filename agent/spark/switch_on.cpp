@@ -30,6 +30,7 @@ std::string QuotedOption(const std::string& option) {
 struct SubmitOptions {
   std::size_t end = 1;
   std::string properties_file;
+  std::string driver_class_path;
   bool loads_defaults = false;
   SparkProperties settings;
 };
@@ -55,6 +56,7 @@ SubmitOptions ReadSubmitOptions(const std::vector<std::string>& command) {
     }
     ++at;
     if (name == "--properties-file") options.properties_file = value;
+    if (name == "--driver-class-path") options.driver_class_path = value;
     if (name == "--load-spark-defaults") options.loads_defaults = true;
     if (const auto equals = value.find('=');
         (name == "--conf" || name == "-c") && equals != value.npos) {
@@ -103,18 +105,13 @@ std::string FormatProperties(const SparkProperties& settings) {
   return text;
 }
 
-Result<SparkProperties> ReadDefaults(const std::string& launcher) {
+Result<SparkProperties> ReadDefaults(const std::string& spark_home) {
+  const char* conf_dir = std::getenv("SPARK_CONF_DIR");
+  if (conf_dir == nullptr && spark_home.empty()) return SparkProperties();
+  const fs::path folder = conf_dir != nullptr ? conf_dir : fs::path(spark_home) / "conf";
   std::error_code ignored;
-  fs::path folder;
-  if (const char* conf_dir = std::getenv("SPARK_CONF_DIR")) {
-    folder = conf_dir;
-  } else if (const char* home = std::getenv("SPARK_HOME")) {
-    folder = fs::path(home) / "conf";
-  } else if (!launcher.empty()) {
-    folder = fs::canonical(launcher, ignored).parent_path().parent_path() / "conf";
-  }
   const fs::path file = folder / "spark-defaults.conf";
-  if (folder.empty() || !fs::exists(file, ignored)) return SparkProperties();
+  if (!fs::exists(file, ignored)) return SparkProperties();
   return ReadSparkProperties(file);
 }
 
@@ -128,7 +125,7 @@ Result<std::vector<std::string>> SwitchOnFor(Installation installation,
     options.settings.merge(*from_file);
   }
   if (options.properties_file.empty() || options.loads_defaults) {
-    auto defaults = ReadDefaults(command.front());
+    auto defaults = ReadDefaults(installation.spark_home);
     if (!defaults) return ErrorOf(defaults);
     options.settings.merge(*defaults);
   }
@@ -140,6 +137,11 @@ Result<std::vector<std::string>> SwitchOnFor(Installation installation,
   for (const auto& [key, value] : SwitchOn(installation, options.settings)) {
     if (value != Setting(options.settings, key))
       added.insert(added.end(), {"--conf", key + "=" + value});
+  }
+  // This flag displaces the setting, and the last mention of it counts.
+  if (!options.driver_class_path.empty()) {
+    added.insert(added.end(), {"--driver-class-path",
+                               Extended(options.driver_class_path, ':', installation.jar)});
   }
   command.insert(command.begin() + static_cast<std::ptrdiff_t>(options.end), added.begin(),
                  added.end());

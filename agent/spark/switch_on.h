@@ -12,7 +12,8 @@ namespace giveway::spark {
 struct Installation {
   std::string agent;
   std::string jar;
-  std::string config;  // empty if there is no file
+  std::string config;      // empty if there is no file
+  std::string spark_home;  // empty if it is not known
   bool dry_run = false;
   bool shuffle_service = true;
 };
@@ -24,8 +25,8 @@ struct Installation {
 // As lines for spark-defaults.conf.
 [[nodiscard]] std::string FormatProperties(const SparkProperties& settings);
 
-// The spark-defaults.conf that `launcher` would read; empty if there is none.
-[[nodiscard]] Result<SparkProperties> ReadDefaults(const std::string& launcher);
+// The spark-defaults.conf that Spark would read; empty if there is none.
+[[nodiscard]] Result<SparkProperties> ReadDefaults(const std::string& spark_home);
 
 // `command` is spark-submit or one of Spark's shells, with its arguments. Returns it with Giveway's
 // settings added after the user's own options.

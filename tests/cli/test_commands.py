@@ -105,6 +105,19 @@ def test_conf_follows_a_tree_that_was_moved(tmp_path):
     assert not [key for key in settings if key.endswith((".master", ".port", ".cores", ".memory"))]
 
 
+def test_run_keeps_the_defaults_of_a_spark_from_pip_and_the_users_class_path(monkeypatch):
+    monkeypatch.delenv("SPARK_CONF_DIR")
+    monkeypatch.delenv("SPARK_HOME", raising=False)
+    Path("pyspark/conf").mkdir(parents=True)
+    Path("pyspark/conf/spark-defaults.conf").write_text("spark.plugins.defaultList Theirs")
+    Path(launcher("echo pyspark")).rename("find_spark_home.py")
+    words = giveway(
+        "run", "--", launcher('echo "$@"'), "--driver-class-path", "/jdbc.jar"
+    ).stdout.split()
+    assert "spark.plugins.defaultList=Theirs,io.giveway.spark.GivewayPlugin" in words
+    assert words[-2] == "--driver-class-path" and words[-1].startswith("/jdbc.jar:/")
+
+
 def test_run_passes_on_streams_arguments_and_the_exit_status():
     script = 'cat; for word; do echo "<$word>"; done; echo oops >&2; exit 15'
     done = giveway("run", "--", launcher(script), "job.py", "a b", "", '"q"', "[x,y]", input="in\n")

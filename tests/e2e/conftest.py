@@ -23,5 +23,5 @@ def cluster(module_cluster):
 
 @pytest.fixture
 def spark_home(request):
-    """OLDEST, MAIN or NEWEST, as scripts/test installed them."""
+    """OLDEST or NEWEST, as scripts/test installed them."""
     return os.environ[f"SPARK_HOME_{request.param}"]

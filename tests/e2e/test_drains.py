@@ -49,25 +49,32 @@ def test_without_a_shuffle_service_every_block_reaches_the_survivor(cluster):
     assert all(row["moved_bytes"] > 1 << 20 for row in job.reclaims())
 
 
-def test_long_tasks_are_waited_for_unless_killing_is_chosen(cluster):
-    job = start_with_three(cluster)
-    results = job.start("large_results", tasks=18, seconds=1)
-    job.wait_for_tasks(6, "large")
+def wait_for_a_slow_drain(job):
+    def slow(executor):
+        return executor["facts"] and (executor["draining"] or {}).get("elapsed_ms", 0) > 2500
+
+    job.wait_until("a drain that waits", lambda now: any(map(slow, now["executors"])))
+
+
+def test_results_and_long_tasks_are_waited_for_unless_killing_is_chosen(cluster):
+    job = start_with_three(cluster, {"spark.resultGetter.threads": 1})
+    job.run("stall_results")
+    results = job.start("large_results", tasks=6, seconds=0)
+    wait_for("six tasks", lambda: len(job.computed("large")) == 6)
+    job.wait_until(
+        "their end", lambda now: not any(e["facts"]["running_tasks"] for e in now["executors"])
+    )
     limit(cluster, 4)
-    assert results.result() == 18
-    wait_for("a drain between large results", job.reclaims)
+    wait_for_a_slow_drain(job)
+    job.run("resume_results")
+    assert results.result() == 6
+    wait_for("the drain to end", job.reclaims)
     assert (job.recomputed("large"), job.run("failed_tasks")) == (0, 0)
 
     work = job.start("busy", tasks=4, seconds=600)
     wait_for("four long tasks", lambda: len(job.computed("busy")) == 4)
     limit(cluster, 2, 'grace = "1s"')
-    job.wait_until(
-        "a drain that is past its grace",
-        lambda now: any(
-            e["facts"] and (e["draining"] or {}).get("elapsed_ms", 0) > 3000
-            for e in now["executors"]
-        ),
-    )
+    wait_for_a_slow_drain(job)
     assert job.cores() == 4
     cluster.configure("[consumer.small]")
     wait_for("the drain to be called off", lambda: job.reclaims("recalled"))

@@ -6,12 +6,12 @@ from harness.processes import alive, wait_for
 
 
 @pytest.mark.parametrize(
-    ("spark_home", "service"),
-    [("OLDEST", "sidecar"), ("NEWEST", "sidecar")],
+    ("spark_home", "secret"),
+    [("OLDEST", None), ("NEWEST", "only-for-tests")],
     indirect=["spark_home"],
 )
-def test_a_busy_application_gives_way_and_loses_nothing(tmp_path, spark_home, service):
-    with Cluster(tmp_path / "cluster", [4], service, spark_home) as cluster:
+def test_a_busy_application_gives_way_and_loses_nothing(tmp_path, spark_home, secret):
+    with Cluster(tmp_path / "cluster", [4], spark_home=spark_home, secret=secret) as cluster:
         donor = cluster.submit("donor")
         assert donor.id  # the master serves the oldest first, so the newcomer must come second
         newcomer = cluster.submit("newcomer")

@@ -1,5 +1,8 @@
 """An idle notebook gives back every executor and keeps its data: two hosts, a sidecar on each."""
 
+import os
+import signal
+
 from harness.processes import wait_for
 
 CLUSTER = {"workers": [2, 2]}
@@ -98,3 +101,22 @@ def test_with_no_disk_room_the_cache_stays_unless_fairness_is_put_first(cluster)
     batch.wait_for_cores(4)
     [reclaim] = wait_for("the ledger's line", notebook.reclaims)
     assert reclaim["lost_bytes"] >= 8 << 20
+
+
+def test_encrypted_blocks_are_moved_and_never_served(cluster):
+    cluster.configure("[consumer.small]")
+    conf = {"spark.io.encryption.enabled": True, "spark.dynamicAllocation.initialExecutors": 2}
+    job = cluster.submit("job", conf | {"spark.giveway.consumer": "small"})
+    job.wait_until_settled(2)
+    answer = job.run("cache_rdd", label="cache", level="DISK_ONLY")
+    cluster.configure("[consumer.small]\nmax = { cores = 2 }")
+    [reclaim] = wait_for("the ledger's line", job.reclaims)
+    assert reclaim["moved_bytes"] > 0
+    assert (job.run("read", label="cache"), job.recomputed("cache")) == (answer, 0)
+
+    # As on stock Spark, what dies with a crashed executor is computed again.
+    wait_for("one executor", lambda: len(job.executors()) == 1)
+    for pid in job.executors().values():
+        os.kill(pid, signal.SIGKILL)
+    job.run("read", label="cache")
+    assert job.recomputed("cache") == 8

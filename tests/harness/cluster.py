@@ -39,11 +39,14 @@ class Cluster:
     `service` is "sidecar", "spark" for Spark's own shuffle service, or None.
     """
 
-    def __init__(self, folder, workers=(8,), service="sidecar", spark_home=None, memory="4g"):
+    def __init__(self, folder, workers=(8,), service="sidecar", spark_home=None, secret=None):
         self.folder = Path(folder)
         self.workers = {f"127.0.0.{n}": cores for n, cores in enumerate(workers, 1)}
         self.service = service
-        self.memory = memory
+        # Given to every daemon, sidecar and application.
+        self.security = (
+            {"spark.authenticate": "true", "spark.authenticate.secret": secret} if secret else {}
+        )
         self.spark_home = Path(spark_home or os.environ["SPARK_HOME"])
         self.port, self.ui_port, self.shuffle_port = (processes.free_port() for _ in range(3))
         self.url = f"http://127.0.0.1:{self.ui_port}"
@@ -84,7 +87,7 @@ class Cluster:
 
     def settings(self):
         """What an operator would have in spark-defaults.conf before Giveway."""
-        return {
+        return self.security | {
             "spark.master": f"spark://127.0.0.1:{self.port}",
             "spark.executor.cores": 2,
             "spark.executor.memory": "512m",
@@ -164,14 +167,20 @@ class Cluster:
         if self.service == "sidecar":
             for host in self.workers:
                 home = self.folder / host
-                sidecar = Sidecar(home / "sidecar", [home / "local"], host, self.shuffle_port)
+                properties = home / "sidecar.conf"
+                home.mkdir()
+                properties.write_text("".join(f"{k} {v}\n" for k, v in self.security.items()))
+                flags = ["--properties-file", properties]
+                sidecar = Sidecar(
+                    home / "sidecar", [home / "local"], host, self.shuffle_port, flags=flags
+                )
                 self.sidecars.append(self._daemons.enter_context(sidecar))
         processes.wait_for("the master", self.state)
         self._worker_processes = [self._worker(*worker) for worker in self.workers.items()]
         processes.wait_for("workers", lambda: self.state()["aliveworkers"] == len(self.workers))
 
     def _worker(self, host, cores):
-        flags = ["--cores", cores, "--memory", self.memory, "--webui-port", processes.free_port()]
+        flags = ["--cores", cores, "--memory", "4g", "--webui-port", processes.free_port()]
         flags += ["--work-dir", self.folder / host / "work", f"spark://127.0.0.1:{self.port}"]
         settings = {
             "spark.shuffle.service.enabled": self.service == "spark",
@@ -181,7 +190,7 @@ class Cluster:
         return self._daemon("worker.Worker", host, flags, settings)
 
     def _daemon(self, kind, host, flags, settings):
-        options = " ".join(f"-D{key}={value}" for key, value in settings.items())
+        options = " ".join(f"-D{key}={value}" for key, value in (self.security | settings).items())
         environment = self.environment(host) | {"SPARK_DAEMON_JAVA_OPTS": options}
         command = [self.spark_home / "bin/spark-class", f"org.apache.spark.deploy.{kind}"]
         log = self.folder / f"{kind}-{host}.log"

@@ -121,6 +121,19 @@ def large_results(tasks, seconds):
     return len(marked("large", tasks, seconds).map(lambda _: os.urandom(3 << 20)).collect())
 
 
+def stall_results():
+    """Occupies the driver's one thread for task results (spark.resultGetter.threads=1)."""
+    java = spark._jvm.java
+    kept["latch"] = java.util.concurrent.CountDownLatch(1)
+    runnable = java.lang.Class.forName("java.lang.Runnable")
+    waiter = java.beans.EventHandler.create(runnable, kept["latch"], "await")
+    spark._jsc.sc().taskScheduler().taskResultGetter().getTaskResultExecutor().execute(waiter)
+
+
+def resume_results():
+    kept["latch"].countDown()
+
+
 def other_profile(tasks, seconds):
     needs = ExecutorResourceRequests().cores(1).memory("512m")
     profile = ResourceProfileBuilder().require(needs).build

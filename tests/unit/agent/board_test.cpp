@@ -101,7 +101,7 @@ TEST(BoardRecord, Version1StillOpens) {
   const board::Record record = board::DecodeRecord(Fixture("record-v1.json")).value();
   EXPECT_EQ(record.application.executor_size, (policy::Resources{2000, 512}));
   EXPECT_TRUE(record.application.executors.at(0).facts);
-  EXPECT_EQ(record.reclaims.at(0).state, policy::ReclaimState::kDone);
+  EXPECT_EQ(record.reclaims.at(1).state, policy::ReclaimState::kDone);
 }
 
 }  // namespace

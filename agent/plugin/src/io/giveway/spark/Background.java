@@ -31,8 +31,12 @@ final class Background {
     } catch (InterruptedException stopped) {
       Thread.currentThread().interrupt();
     } catch (Throwable fault) {
-      LOG.warn("Giveway's " + name + " failed; the job goes on: " + describe(fault));
+      report(name, fault);
     }
+  }
+
+  static void report(String name, Throwable fault) {
+    LOG.warn("Giveway's " + name + " failed; the job goes on: " + describe(fault));
   }
 
   static String describe(Throwable fault) {

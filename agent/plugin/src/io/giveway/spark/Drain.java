@@ -31,6 +31,7 @@ final class Drain {
   private final Driver driver;
   private final Reclaim reclaim;
   private final String id;
+  private boolean mayPark;
   private String note = "";
 
   Drain(Driver driver, Reclaim reclaim) {
@@ -87,6 +88,7 @@ final class Drain {
 
   /** The executor works in short slices, so the deadline limits its silence, not its cache. */
   private void saveBlocks() throws CalledOff, InterruptedException {
+    mayPark = driver.mayPark();
     boolean shuffleMoved = false;
     Message slice;
     do {
@@ -115,7 +117,7 @@ final class Drain {
     sending.lockInterruptibly();
     List<Message> peers = new ArrayList<>();
     try {
-      if (reclaim.order.is("migrate") || !driver.settings.diskBlocksServed) peers = findPeers();
+      if (reclaim.order.is("migrate") || !mayPark) peers = findPeers();
       if (!peers.isEmpty()) return askToSave(peers);
     } finally {
       sending.unlock();
@@ -124,17 +126,21 @@ final class Drain {
   }
 
   private Message askToSave(List<Message> peers) {
-    Message request =
-        new Message().with("do", "save").with("peers", peers).with("drain", reclaim.number);
+    Message request = new Message()
+                          .with("do", "save")
+                          .with("peers", peers)
+                          .with("drain", reclaim.number)
+                          .with("may_park", mayPark);
     Message known = driver.executors.lastSurvey(id);
     long askedMs = Background.nowMs();
     try {
       return driver.executors.ask(id, request, driver.settings.drainDeadlineMs);
     } catch (RuntimeException fault) {
       if (Background.nowMs() - askedMs < driver.settings.drainDeadlineMs) throw fault;
+      // It may be its peer that is stuck.
+      if (room(id) != null) throw fault;
       long stranded = known.number("spillable_bytes") + known.number("memory_only_bytes") +
-          known.number("shuffle_bytes") +
-          (driver.settings.diskBlocksServed ? 0 : known.number("disk_bytes"));
+          known.number("shuffle_bytes") + (mayPark ? 0 : known.number("disk_bytes"));
       return new Message()
           .with("silent", true)
           .with("stranded_bytes", stranded)
@@ -152,14 +158,19 @@ final class Drain {
     candidates.sort(Comparator.comparingLong(Drain::freeMemory).reversed());
     List<Message> peers = new ArrayList<>();
     for (Message candidate : candidates.subList(0, Math.min(PEERS_ASKED, candidates.size()))) {
-      String peer = candidate.text("id");
-      try {
-        peers.add(driver.executors.ask(peer, new Message().with("do", "room"), PEER_TIMEOUT_MS));
-      } catch (RuntimeException silent) {
-        Background.LOG.info("executor " + peer + " does not answer, and is sent no blocks");
-      }
+      Message room = room(candidate.text("id"));
+      if (room != null) peers.add(room);
     }
     return peers;
+  }
+
+  /** Null if the executor does not answer. */
+  private Message room(String executor) {
+    try {
+      return driver.executors.ask(executor, new Message().with("do", "room"), PEER_TIMEOUT_MS);
+    } catch (RuntimeException silent) {
+      return null;
+    }
   }
 
   private static long freeMemory(Message survey) {
@@ -175,8 +186,9 @@ final class Drain {
     // Listener events trail the scheduler by a moment.
     Thread.sleep(POLL_MS);
     Set<Long> readers = driver.activity.shuffleReaders();
+    reclaim.advance(State.WAITING, "");
     await(() -> {
-      readers.retainAll(driver.activity.shuffleReaders());
+      readers.removeIf(task -> !driver.spark.isRunning(task));
       return readers.isEmpty() || graceOver();
     });
   }

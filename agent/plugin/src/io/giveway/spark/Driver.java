@@ -59,6 +59,14 @@ final class Driver {
     drainer.start(orders.list("drains"));
   }
 
+  /**
+   * A Worker whose own shuffle service is not set up for it deletes parked blocks, and we cannot
+   * see that from here. For a cache that costs time; for a local checkpoint it would fail the job.
+   */
+  boolean mayPark() {
+    return settings.diskBlocksServed && !spark.hasLocalCheckpoint();
+  }
+
   void enforceLease() throws InterruptedException {
     while (true) {
       Thread.sleep(ENFORCE_EVERY_MS);

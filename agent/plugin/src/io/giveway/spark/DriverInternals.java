@@ -85,6 +85,10 @@ final class DriverInternals {
     }
   }
 
+  boolean isRunning(long task) {
+    return ((Map<?, ?>) call(scheduler, "taskIdToTaskSetManager")).containsKey(task);
+  }
+
   /** A task stops running before its result is in; a large one must even be fetched first. */
   boolean awaitsResults(String executor) {
     List<Object> open = new ArrayList<>();

@@ -31,6 +31,7 @@ final class DriverSide implements DriverPlugin {
   public Map<String, String> init(SparkContext sparkContext, PluginContext context) {
     spark = sparkContext;
     try {
+      EncryptionGuard.apply(context.conf());
       Settings read = new Settings(context.conf());
       SparkCheck.require(spark, read);
       if (read.startAgent && !(read.agent.isFile() && read.agent.canExecute())) {
@@ -88,7 +89,7 @@ final class DriverSide implements DriverPlugin {
   private Map<String, String> forExecutors() {
     Map<String, String> values = new HashMap<>();
     values.put("shuffleServed", String.valueOf(settings.shuffleServed));
-    values.put("diskBlocksServed", String.valueOf(settings.diskBlocksServed));
+
     values.put("diskReserveBytes", String.valueOf(settings.diskReserveBytes));
     return values;
   }

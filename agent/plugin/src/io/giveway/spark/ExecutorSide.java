@@ -44,7 +44,8 @@ final class ExecutorSide implements ExecutorPlugin {
     while (true) {
       long seen = storageChanged.count();
       long startMs = Background.nowMs();
-      Message survey = storage.survey().with("endpoint", endpoint);
+      Message survey =
+          surveyOrUnknown(told).with("id", context.executorID()).with("endpoint", endpoint);
       long costMs = Background.nowMs() - startMs;
       if (!survey.values.equals(told.values)) context.send(survey.values);
       told = survey;
@@ -53,6 +54,15 @@ final class ExecutorSide implements ExecutorPlugin {
       lastCostMs = costMs;
       Thread.sleep(Math.max(SHORTEST_REST_MS, restMs));
       storageChanged.await(seen, SURVEY_EVERY_MS - SHORTEST_REST_MS);
+    }
+  }
+
+  private Message surveyOrUnknown(Message last) {
+    try {
+      return storage.survey();
+    } catch (RuntimeException fault) {
+      if (!last.is("unknown")) Background.report("survey", fault);
+      return new Message().with("unknown", true);
     }
   }
 
@@ -80,7 +90,7 @@ final class ExecutorSide implements ExecutorPlugin {
   }
 
   private synchronized Message save(Message request) {
-    if (request.number("drain") != drain) rescue = new Rescue(storage);
+    if (request.number("drain") != drain) rescue = new Rescue(storage, request.is("may_park"));
     drain = request.number("drain");
     return rescue.slice(request.list("peers"));
   }

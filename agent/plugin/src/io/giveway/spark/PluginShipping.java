@@ -1,5 +1,9 @@
 package io.giveway.spark;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.SparkConf;
@@ -13,8 +17,14 @@ final class PluginShipping {
 
   private PluginShipping() {}
 
-  static void ship(Object spark, SparkConf conf) {
-    Reflect.call(spark, "addJar", Settings.jar().toURI().toString(), true);
+  static void ship(Object spark, SparkConf conf) throws IOException {
+    // A copy, because Spark reads it for each new executor, even after an upgrade of Giveway.
+    String sparkFiles =
+        (String) Reflect.call(Reflect.module("org.apache.spark.SparkFiles"), "getRootDirectory");
+    Path copy = Files.createTempDirectory(Paths.get(sparkFiles), "giveway")
+                    .resolve(Settings.jar().getName());
+    Files.copy(Settings.jar().toPath(), copy);
+    Reflect.call(spark, "addJar", copy.toUri().toString(), true);
     List<String> urls = new ArrayList<>();
     Reflect.items(Reflect.call(spark, "listJars")).forEach(url -> urls.add((String) url));
     if (urls.stream().noneMatch(PluginShipping::isOurs)) {

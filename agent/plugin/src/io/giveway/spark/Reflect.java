@@ -178,6 +178,7 @@ final class Reflect {
 
   private static RuntimeException unwrap(ReflectiveOperationException e) {
     Throwable cause = e instanceof InvocationTargetException ? e.getCause() : e;
+    if (cause instanceof InterruptedException) Thread.currentThread().interrupt();
     return cause instanceof RuntimeException ? (RuntimeException) cause
                                              : new IllegalStateException(cause);
   }

@@ -50,7 +50,7 @@ final class Report {
         .with("keeps",
             new Message()
                 .with("shuffle", settings.shuffleServed)
-                .with("disk_blocks", settings.diskBlocksServed)
+                .with("disk_blocks", driver.mayPark())
                 .with("irreplaceable_cache", driver.spark.hasLocalCheckpoint()))
         .with("executors", executors(driver, ledger));
   }
@@ -79,7 +79,7 @@ final class Report {
   private static Message facts(
       Driver driver, String id, DriverInternals.Executor executor, Reclaim reclaim) {
     Message survey = driver.executors.lastSurvey(id);
-    if (survey == null) return null;
+    if (survey == null || survey.is("unknown")) return null;
     int running = driver.spark.runningTasks(id);
     Message facts =
         new Message()

@@ -20,6 +20,7 @@ final class Rescue {
 
   private final Storage storage;
   private final ExecutorInternals spark;
+  private final boolean mayPark;
   private final Set<Object> handled = new HashSet<>();
   private long strandedBytes;
   private String problem = "";
@@ -28,7 +29,8 @@ final class Rescue {
   private Message tally;
   private Boolean serviceAnswers;
 
-  Rescue(Storage storage) {
+  Rescue(Storage storage, boolean mayPark) {
+    this.mayPark = mayPark;
     this.storage = storage;
     spark = storage.spark;
   }
@@ -51,13 +53,13 @@ final class Rescue {
   }
 
   private void save(Block block) {
-    if (block.onDisk && storage.diskBlocksServed) return;
+    if (block.onDisk && mayPark) return;
     long bytes = Math.max(1, Math.max(block.memoryBytes, block.diskBytes));
     problem = problem.isEmpty() ? "neither a peer nor the disk had room for its cache" : problem;
     boolean saved = block.inMemory &&
         toPeer(
             block.offHeap ? "off_heap" : "on_heap", bytes, peer -> spark.send(block, peer, true));
-    saved = saved || (storage.diskBlocksServed && park(block, bytes));
+    saved = saved || (mayPark && park(block, bytes));
     saved = saved || toPeer("disk", bytes, peer -> spark.send(block, peer, false));
     if (!saved) strandedBytes += bytes;
   }

@@ -48,10 +48,7 @@ final class Settings {
     maxExecutors = Math.min(conf.getInt("spark.dynamicAllocation.maxExecutors", Integer.MAX_VALUE),
         maxCores < 0 ? Integer.MAX_VALUE : maxCores / Math.max(1, executorCores));
     shuffleServed = conf.getBoolean("spark.shuffle.service.enabled", false);
-    // A shuffle service hands out encrypted blocks as they are, and Spark does not decrypt them.
-    diskBlocksServed = shuffleServed &&
-        conf.getBoolean("spark.shuffle.service.fetch.rdd.enabled", false) &&
-        !conf.getBoolean("spark.io.encryption.enabled", false);
+    diskBlocksServed = shuffleServed && conf.getBoolean(EncryptionGuard.FETCH_RDD, false);
 
     for (Object pair : (Object[]) Reflect.call(conf, "getAllWithPrefix", PREFIX)) {
       String name = (String) Reflect.call(pair, "_1");

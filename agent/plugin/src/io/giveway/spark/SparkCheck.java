@@ -13,7 +13,7 @@ final class SparkCheck {
       "scheduler.cluster.CoarseGrainedSchedulerBackend executorDataMap executorsPendingToRemove"
           + " isExecutorActive doKillExecutors removeExecutor reviveOffers",
       "scheduler.cluster.ExecutorData resourceProfileId registrationTs",
-      "scheduler.TaskSchedulerImpl executorIdToRunningTaskIds rootPool",
+      "scheduler.TaskSchedulerImpl executorIdToRunningTaskIds rootPool taskIdToTaskSetManager",
       "scheduler.Pool getSortedTaskSetQueue",
       "scheduler.TaskSetManager taskInfos killedByOtherAttempt",
       "scheduler.LiveListenerBus addToManagementQueue",

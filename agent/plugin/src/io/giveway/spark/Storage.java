@@ -10,12 +10,12 @@ final class Storage {
 
   final ExecutorInternals spark = new ExecutorInternals();
   final boolean shuffleServed;
-  final boolean diskBlocksServed;
+
   private final long diskReserveBytes;
 
   Storage(Map<String, String> fromDriver) {
     shuffleServed = Boolean.parseBoolean(fromDriver.get("shuffleServed"));
-    diskBlocksServed = Boolean.parseBoolean(fromDriver.get("diskBlocksServed"));
+
     diskReserveBytes = Long.parseLong(fromDriver.get("diskReserveBytes"));
   }
 
@@ -45,7 +45,7 @@ final class Storage {
     }
     Message room = room();
     return new Message()
-        .with("id", room.text("id"))
+
         .with("spillable_bytes", spillable)
         .with("memory_only_bytes", memoryOnly)
         .with("disk_bytes", disk)
