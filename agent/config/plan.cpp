@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "common/text.h"
@@ -175,8 +176,7 @@ class ConsumerTables {
     }
     // A path sorts after its parent's, so children come first here.
     std::map<std::string, Quota> owned_below;
-    for (auto entry = shares.rbegin(); entry != shares.rend(); ++entry) {
-      auto& [path, share] = *entry;
+    for (auto& [path, share] : std::views::reverse(shares)) {
       Complete(path, share, owned_below[path]);
       for (const auto& [resource, amount] : share.owned) {
         owned_below[ParentOf(path)][resource] += amount;

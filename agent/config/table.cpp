@@ -156,7 +156,8 @@ std::optional<int> Table::Int(std::string_view key, int least, int most) const {
 std::optional<std::int64_t> Table::Thousandths(std::string_view key, std::int64_t most) const {
   if (!Has(key)) return std::nullopt;
   const double value = Lookup(table_, key)->value_or(-1.0) * 1000;
-  if (!(value == 0 || (value >= 1 && value <= static_cast<double>(most)))) {
+  const bool in_range = value >= 1 && value <= static_cast<double>(most);
+  if (value != 0 && !in_range) {
     Refuse(key, fmt::format("'{}' must be 0 or a number from 0.001 to {}, without quotes", key,
                             most / 1000));
   }

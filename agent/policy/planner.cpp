@@ -330,7 +330,9 @@ class Planner {
     NodeState& host = cluster_.nodes[node];
     ShareTree& tree = TreeAt(node);
     const int leaf = LeafAt(application, node);
+    // Every grant is within the limits once the drains have ended.
     const bool over_limit =
+        tree.AnyLeaving() &&
         tree.Limit(leaf, SizeAgainstLimits(taker, size), ShareTree::Counting::kLeavingToo) != kNone;
     const bool now = size.FitsIn(host.free_now) && !over_limit;
     if (now) {

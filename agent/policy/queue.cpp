@@ -22,12 +22,7 @@ bool NeedQueue::Later(const Entry& a, const Entry& b) {
   return a.arrival > b.arrival;
 }
 
-void NeedQueue::Push(int branch, int leaf) {
-  std::vector<Entry>& heap = heaps_[tree_[branch].parent];
-  if (tree_[tree_[branch].parent].children.size() == 1) {
-    heap.push_back({.leaf = leaf});
-    return;
-  }
+NeedQueue::Entry NeedQueue::EntryOf(int branch, int leaf) const {
   const ApplicationState& application = cluster_.applications[tree_[leaf].application];
   const Amount& size = cluster_.shapes[application.shape].size;
   const Rank rank = tree_.RankBefore(leaf, branch, size);
@@ -37,27 +32,51 @@ void NeedQueue::Push(int branch, int leaf) {
     const int borrows_at = tree_.BorrowsAt(leaf, size);
     if (borrows_at == kNone || tree_[borrows_at].depth <= tree_[branch].depth) --urgency;
   }
-  heap.push_back({.urgency = urgency,
-                  .turns_waited = first ? application.turns_waited : 0,
-                  .rank = rank,
-                  .can_recall = !application.unclaimed.empty(),
-                  .past_use = tree_[branch].past_use,
-                  .arrival = application.arrival,
-                  .leaf = leaf});
+  return {.urgency = urgency,
+          .turns_waited = first ? application.turns_waited : 0,
+          .rank = rank,
+          .can_recall = !application.unclaimed.empty(),
+          .past_use = tree_[branch].past_use,
+          .arrival = application.arrival,
+          .leaf = leaf};
+}
+
+void NeedQueue::Push(int branch, int leaf) {
+  std::vector<Entry>& heap = heaps_[tree_[branch].parent];
+  heap.push_back(EntryOf(branch, leaf));
   std::push_heap(heap.begin(), heap.end(), Later);
 }
 
+// In one pass, where a pop and a push would take two. Filling an empty cluster is mostly this.
+void NeedQueue::ReplaceFirst(int branch, int leaf) {
+  std::vector<Entry>& heap = heaps_[tree_[branch].parent];
+  if (heap.size() == 1) {
+    heap.front().leaf = leaf;
+    return;
+  }
+  const Entry entry = EntryOf(branch, leaf);
+  std::size_t at = 0;
+  for (std::size_t child = 1; child < heap.size(); child = 2 * at + 1) {
+    if (child + 1 < heap.size() && Later(heap[child], heap[child + 1])) ++child;
+    if (!Later(entry, heap[child])) break;
+    heap[at] = heap[child];
+    at = child;
+  }
+  heap[at] = entry;
+}
+
 void NeedQueue::Advance(bool stays) {
-  const int leaf = Neediest();
-  for (int branch = leaf; branch != ShareTree::kRoot; branch = tree_[branch].parent) {
+  const int served = Neediest();
+  int next = stays ? served : kNone;  // the neediest leaf under `branch`
+  for (int branch = served; branch != ShareTree::kRoot; branch = tree_[branch].parent) {
     std::vector<Entry>& heap = heaps_[tree_[branch].parent];
-    std::pop_heap(heap.begin(), heap.end(), Later);
-    heap.pop_back();
-    if (branch == leaf) {
-      if (stays) Push(leaf, leaf);
-    } else if (!heaps_[branch].empty()) {
-      Push(branch, heaps_[branch].front().leaf);
+    if (next != kNone) {
+      ReplaceFirst(branch, next);
+    } else {
+      std::pop_heap(heap.begin(), heap.end(), Later);
+      heap.pop_back();
     }
+    next = heap.empty() ? kNone : heap.front().leaf;
   }
 }
 

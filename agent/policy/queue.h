@@ -38,7 +38,9 @@ class NeedQueue {
   };
 
   static bool Later(const Entry& a, const Entry& b);
+  [[nodiscard]] Entry EntryOf(int branch, int leaf) const;
   void Push(int branch, int leaf);
+  void ReplaceFirst(int branch, int leaf);
   void Advance(bool stays);
 
   const Cluster& cluster_;

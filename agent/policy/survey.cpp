@@ -139,6 +139,7 @@ class Surveyor {
     for (const Application* application : ById(snapshot_.applications)) Read(*application);
 
     std::vector<std::pair<std::int64_t, int>> arrivals;
+    arrivals.reserve(cluster_.applications.size());
     for (const ApplicationState& application : cluster_.applications) {
       arrivals.emplace_back(application.source->submitted_ms, arrivals.size());
     }
@@ -154,6 +155,8 @@ class Surveyor {
     application.source = &source;
     application.placement = Place(settings_, source);
     application.first_executor = static_cast<int>(cluster_.executors.size());
+    // The names lie all over the heap, and each is about to be hashed.
+    for (const Executor& executor : source.executors) __builtin_prefetch(executor.node.data());
     for (const Executor& executor : source.executors) Read(executor, index);
 
     const bool may_park = source.idle_for && *source.idle_for >= application.Treatment().park_after;

@@ -50,7 +50,8 @@ int ShareTree::Grow(Branch branch, const std::optional<Terms>& terms) {
   if (terms) branch.terms = static_cast<int>(accounts_.size());
   branches_.push_back(std::move(branch));
   if (terms) {
-    accounts_.push_back({.terms = *terms});
+    accounts_.push_back(
+        {.terms = *terms, .guarantees = Most(terms->owned, terms->min) != Amount{}});
     sets_aside_ |= terms->unlent != Amount{};
     has_limits_ |= sets_aside_ || terms->max != Terms{}.max;
     Claim(parent, terms->unlent);
@@ -63,18 +64,20 @@ void ShareTree::AddPastUse(int leaf, std::int64_t use) {
 }
 
 void ShareTree::Add(int leaf, const Amount& amount) {
-  for (int at = leaf; at != kNone; at = branches_[at].parent) branches_[at].usage += amount;
-  if (has_limits_) Claim(leaf, amount);
+  for (int at = leaf; at != kNone; at = branches_[at].parent) {
+    branches_[at].usage += amount;
+    // Where nothing is kept free, what is claimed is what is used.
+    if (!sets_aside_ && branches_[at].terms != kNone)
+      accounts_[branches_[at].terms].claimed += amount;
+  }
+  if (sets_aside_) Claim(leaf, amount);
 }
 
 void ShareTree::Claim(int branch, Amount change) {
   for (int at = branch; at != kNone; at = branches_[at].parent) {
     if (branches_[at].terms == kNone) continue;
     Account& account = accounts_[branches_[at].terms];
-    if (!sets_aside_) {
-      account.claimed += change;
-      continue;
-    }
+
     const Amount before = Most(account.claimed, account.terms.unlent);
     account.claimed += change;
     change = Most(account.claimed, account.terms.unlent) - before;
@@ -126,6 +129,7 @@ ShareTree::Ground ShareTree::GroundOf(int leaf, int top, const Amount& size,
   for (int at = leaf; at != branches_[top].parent; at = branches_[at].parent) {
     if (branches_[at].terms == kNone) continue;
     const Terms& terms = accounts_[branches_[at].terms].terms;
+    if (!accounts_[branches_[at].terms].guarantees) continue;
     const Amount usage = branches_[at].usage + gain;
     if (Covers(terms.owned, size, usage)) {
       ground = {Tier::kOwned, at, &size};

@@ -101,11 +101,13 @@ class ShareTree {
   [[nodiscard]] int Limit(int leaf, const Amount& size, Counting = Counting::kPlanned) const;
   // By how much a branch is above its limit.
   [[nodiscard]] Amount Excess(int branch) const;
+  [[nodiscard]] bool AnyLeaving() const { return accounts_.front().leaving.of[kCores] > 0; }
   [[nodiscard]] bool HasLimits() const { return has_limits_; }
 
  private:
   struct Account {
     Terms terms;
+    bool guarantees = false;
     Amount claimed;  // the usage below it, with what owners there keep free
     Amount leaving;
   };

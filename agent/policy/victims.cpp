@@ -45,6 +45,7 @@ VictimSearch::VictimSearch(Cluster& cluster, int pool, RoomFinder& room, const C
       consent_(consent),
       cheapest_first_(cluster.applications.size()),
       visited_by_(cluster.nodes.size()),
+      ruled_out_by_(cluster.nodes.size()),
       opinions_(cluster.applications.size()) {
   std::vector<std::pair<Cost, int>> idle;
   for (const int index : cluster.pools[pool].applications) {
@@ -206,7 +207,8 @@ bool VictimSearch::IsPromising(int anchor) {
   const ExecutorState& state = cluster_.executors[anchor];
   const NodeState& node = cluster_.nodes[state.node];
   const Shape& shape = cluster_.shapes[search_.need.shape];
-  if (state.leaving || node.pool != pool_) return false;
+  if (state.leaving || ruled_out_by_[state.node] == search_.number || node.pool != pool_)
+    return false;
   if (search_.elsewhere != kNone) return true;
   if (!shape.Allows(state.node)) return false;
   Amount room = node.free + state.size;
@@ -222,6 +224,7 @@ bool VictimSearch::IsPromising(int anchor) {
     if (opinion.considers) room += neighbour.size;
   }
   if (shape.size.FitsIn(room)) return true;
+  ruled_out_by_[state.node] = search_.number;
   search_.obstacle.Raise({Obstacle::Kind::kNoSingleNode});
   return false;
 }

@@ -69,6 +69,7 @@ class VictimSearch {
   std::map<SearchKey, Failure> failures_;         // so that a thousand equal needs cost one search
   std::set<int> refused_;          // applications whose failure says nothing of others
   std::vector<int> visited_by_;    // by node: the last search that tried it
+  std::vector<int> ruled_out_by_;  // and the last that found it hopeless
   std::vector<Opinion> opinions_;  // by application
 
   // The search under way.

@@ -167,6 +167,7 @@ void CheckConsumer(const Table& table, const std::string& consumer, const Scenar
   if (consumer.empty() || consumers.contains(consumer)) return;
   if (scenario.change && scenario.change->settings.consumers.contains(consumer)) return;
   std::vector<std::string_view> paths;
+  paths.reserve(consumers.size());
   for (const auto& [path, declared] : consumers) paths.push_back(path);
   const auto nearest = config::Nearest(consumer, paths);
   table.Refuse("consumer",
@@ -241,7 +242,8 @@ void CheckOwnership(const Table& plan, const policy::Group& group,
   for (const auto& [path, share] : group.shares) {
     if (path.find('/') != std::string::npos) continue;
     for (const auto& [resource, amount] : share.owned) {
-      if ((left[resource] -= amount) >= 0) continue;
+      left[resource] -= amount;
+      if (left[resource] >= 0) continue;
       const Table consumers = plan.Child("consumer");
       const std::int64_t there = whole.contains(resource) ? whole.at(resource) : 0;
       (consumers.Has(path) ? consumers.Child(path) : consumers)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 #include <map>
 #include <random>
 
@@ -14,11 +15,13 @@ namespace giveway::bench {
 namespace {
 
 using namespace std::chrono_literals;
-using Stopwatch = std::chrono::steady_clock;
 
 constexpr int kApplications = 1000;
 constexpr int kNodesPerApplication = 5;
 constexpr int kRounds = 31;
+
+// The policy neither waits nor starts threads, so this is its time without other processes' share.
+double ProcessorSeconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
 enum class Situation { kSettled, kNewcomers, kEmpty };
 
@@ -130,9 +133,9 @@ Input MakeInput(int applications, Situation situation) {
 }
 
 double Milliseconds(const Input& input) {
-  const auto started = Stopwatch::now();
+  const double started = ProcessorSeconds();
   std::ignore = Decide(input.settings, input.snapshot, input.memory);
-  return std::chrono::duration<double, std::milli>(Stopwatch::now() - started).count();
+  return (ProcessorSeconds() - started) * 1000;
 }
 
 double Median(std::vector<double> times) {
@@ -177,9 +180,9 @@ bool MeasureDecisions() {
 }
 
 bool MeasureSimulation(const sim::Scenario& scenario) {
-  const auto started = Stopwatch::now();
+  const double started = ProcessorSeconds();
   for (const sim::Sharing sharing : sim::kEverySharing) std::ignore = Simulate(scenario, sharing);
-  const double seconds = std::chrono::duration<double>(Stopwatch::now() - started).count();
+  const double seconds = ProcessorSeconds() - started;
   fmt::print("\n{} consumers on {} nodes, simulated in all four ways: {:.1f} s\n  Target: 10 s\n",
              scenario.settings.consumers.size(), scenario.nodes.size(), seconds);
   return seconds <= 10;

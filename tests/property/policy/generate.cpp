@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <ranges>
 #include <sstream>
 
 #include "common/json_fields.h"
@@ -36,12 +37,12 @@ std::map<std::string, policy::Share> DrawShares() {
     if (OneIn(8)) share.order = static_cast<policy::Order>(Draw(1, 2));
   }
   // As the configuration completes a plan: a parent owns at least what its children do.
-  for (auto child = shares.rbegin(); child != shares.rend(); ++child) {
-    const std::size_t slash = child->first.rfind('/');
-    if (slash == std::string::npos || child->second.owned.empty()) continue;
-    policy::Share& parent = shares[child->first.substr(0, slash)];
-    parent.owned["cores"] += child->second.owned["cores"];
-    if (!parent.max.empty()) parent.max["cores"] += child->second.owned["cores"];
+  for (auto& [path, share] : std::views::reverse(shares)) {
+    const std::size_t slash = path.rfind('/');
+    if (slash == std::string::npos || share.owned.empty()) continue;
+    policy::Share& parent = shares[path.substr(0, slash)];
+    parent.owned["cores"] += share.owned["cores"];
+    if (!parent.max.empty()) parent.max["cores"] += share.owned["cores"];
   }
   return shares;
 }
