@@ -19,6 +19,8 @@ BUILD_PACKAGES=(
   libsqlitecpp-dev libsqlite3-dev prometheus-cpp-dev libsystemd-dev libssl-dev zlib1g-dev
 )
 TEST_PACKAGES=(libgtest-dev libgmock-dev librapidcheck-dev)
+# shellcheck disable=SC2034
+LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck git)
 
 say() { printf '==> %s\n' "$*" >&2; }
 
@@ -82,6 +84,7 @@ need_spark() {
 }
 
 # A unity build parses each heavy header once per folder, which two cores are grateful for.
+# shellcheck disable=SC2120 # scripts/test passes options
 configure() {
   need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
   local generator=()

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
-# clang-format, clang-tidy, ruff, shellcheck, javac -Xlint. An argument limits clang-tidy's paths.
-need_packages clang-format-19 clang-tidy-19 shellcheck git
+# clang-format, clang-tidy, ruff and shellcheck. An argument limits clang-tidy's paths.
+# javac -Xlint is part of the build.
+need_packages "${LINT_PACKAGES[@]}"
 need_python
 
 sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
@@ -9,4 +10,7 @@ sources '*.cpp' '*.h' '*.java' | xargs -0 clang-format-19 --dry-run --Werror
 sources '*.sh' scripts/{demo,test,bench} .ci/run | xargs -0 shellcheck --external-sources
 ruff check --quiet --no-cache
 ruff format --quiet --no-cache --check
-run-clang-tidy-19 -p "$BUILD" -j "$(nproc)" -quiet -extra-arg=-Wno-ambiguous-reversed-operator "$@"
+# A copy, because the other suites configure the build again while this runs.
+mkdir -p "$BUILD/lint"
+cp "$BUILD/compile_commands.json" "$BUILD/lint"
+run-clang-tidy-19 -config-file .clang-tidy -p "$BUILD/lint" -j "$(nproc)" -quiet -extra-arg=-Wno-ambiguous-reversed-operator "$@"

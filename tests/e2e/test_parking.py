@@ -3,10 +3,10 @@
 import os
 import signal
 
+from harness.cluster import PARK_SOON
 from harness.processes import wait_for
 
 CLUSTER = {"workers": [2, 2]}
-PARK_SOON = '[policy]\npark_after = "2s"\nidle_timeout = "2s"'
 
 
 def served(cluster, kind):

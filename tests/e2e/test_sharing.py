@@ -9,13 +9,20 @@ CLUSTER = {"workers": [8], "service": "spark"}
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-def outcome(first, second, names):
-    """Once nothing has moved for a dozen tasks, in the form of `giveway simulate --json`."""
-    executors = (first.executors(), second.executors())
-    second.wait_for_tasks(12)
-    assert (first.executors(), second.executors()) == executors
-    final = dict(zip(names, map(len, executors), strict=True))
-    return {"final": final, "reclaims": len(first.reclaims()) + len(second.reclaims())}
+def settled(donor, taker, executors, names):
+    """Starts the taker's work. The outcome is in the form of `giveway simulate --json`."""
+    donor.wait_until_settled(4)
+    assert donor.record()["application"]["cap"] is None
+    earlier = len(donor.reclaims())
+    work = taker.start("busy", tasks=150)
+    taker.wait_until_settled(executors)
+
+    wait_for("the donor's executors to exit", lambda: len(donor.executors()) == 4 - executors)
+    held = [donor.executors(), taker.executors()]
+    taker.wait_for_tasks(6 * executors)
+    assert [donor.executors(), taker.executors()] == held
+    final = dict(zip(names, map(len, held), strict=True))
+    return work, {"final": final, "reclaims": len(donor.reclaims() + taker.reclaims()) - earlier}
 
 
 def simulated(cluster, scenario):
@@ -24,33 +31,29 @@ def simulated(cluster, scenario):
 
 
 def test_two_busy_applications_settle_as_the_simulator_predicts(cluster):
+    cluster.configure("[consumer.light]\n[consumer.heavy]\nweight = 3")
     batch = cluster.submit("batch", {"spark.giveway.consumer": "light"})
-    cluster.configure("[consumer.light]\n[consumer.heavy]")
+    long_job = batch.start("busy", tasks=500)
     assert batch.id
-    newcomer = cluster.submit("newcomer", {"spark.giveway.consumer": "heavy"})
-    jobs = [batch.start("busy")]
-    batch.wait_until_settled(4)
-    assert batch.record()["application"]["cap"] is None
-
-    jobs.append(newcomer.start("busy"))
-    newcomer.wait_until_settled(2)
-    halves = outcome(batch, newcomer, ["batch", "newcomer"])
+    newcomer = cluster.submit("newcomer")
+    _, halves = settled(batch, newcomer, 2, ["batch", "newcomer"])
     assert halves == {"final": {"batch": 2, "newcomer": 2}, "reclaims": 2}
     assert halves == simulated(cluster, "demo.toml")
+    newcomer.kill()
 
-    cluster.configure("[consumer.light]\n[consumer.heavy]\nweight = 3")
-    newcomer.wait_until_settled(3)
-    weighted = outcome(batch, newcomer, ["batch", "newcomer"])
-    assert weighted == {"final": {"batch": 1, "newcomer": 3}, "reclaims": 3}
+    heavy = cluster.submit("heavy", {"spark.giveway.consumer": "heavy"})
+    heavy_job, weighted = settled(batch, heavy, 3, ["light", "heavy"])
+    assert weighted == {"final": {"light": 1, "heavy": 3}, "reclaims": 3}
     assert weighted == simulated(cluster, "weights.toml")
 
-    # Now the younger one gives way to the older.
+    # With equal weights again, the younger one gives way to the older.
     cluster.configure("[consumer.light]\n[consumer.heavy]")
-    batch.wait_until_settled(2)
-    assert [row["beneficiary"] for row in newcomer.reclaims()] == [batch.id]
+    batch.wait_for_cores(4)
+    [reclaim] = wait_for("the ledger's line", heavy.reclaims)
+    assert reclaim["beneficiary"] == batch.id
     assert "fair share" in cluster.giveway("status").partition("Recent moves")[2]
 
-    for application, job in zip([batch, newcomer], jobs, strict=True):
+    for application, job in [(batch, long_job), (heavy, heavy_job)]:
         application.hurry()
         assert job.result()
         assert (application.recomputed("busy"), application.run("failed_tasks")) == (0, 0)

@@ -16,6 +16,7 @@ from harness.sidecar import Sidecar
 
 # A dozen JVMs share a few cores, and most of their life is start-up.
 LIGHT_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
+PARK_SOON = '[policy]\npark_after = "2s"\nidle_timeout = "2s"'
 
 
 def get(url):
