@@ -7,3 +7,4 @@ giveway_library(giveway_cli
 target_compile_definitions(giveway_cli PRIVATE BOOST_PROCESS_USE_STD_FS)
 giveway_program(giveway SOURCES main.cpp LINKS giveway_cli CLI11::CLI11)
 add_dependencies(giveway giveway_plugin)
+install(FILES ${PROJECT_SOURCE_DIR}/deploy/systemd/giveway-agent@.service DESTINATION lib/systemd/system)

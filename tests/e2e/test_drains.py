@@ -1,7 +1,5 @@
 """The hard cases of emptying an executor."""
 
-import subprocess
-
 from harness.processes import wait_for
 
 CLUSTER = {"workers": [6], "service": None}
@@ -87,17 +85,15 @@ def test_results_and_long_tasks_are_waited_for_unless_killing_is_chosen(cluster)
     assert job.recomputed("busy") == 2
 
 
-def test_the_users_own_minimum_profiles_and_plugins_are_respected(cluster, tmp_path):
-    (tmp_path / "Other.java").write_text(OTHER_PLUGIN)
-    spark_jars = f"{cluster.spark_home}/jars/*"
-    subprocess.run(["javac", "-proc:none", "-cp", spark_jars, tmp_path / "Other.java"], check=True)
+def test_the_users_own_minimum_profiles_and_plugins_are_respected(cluster):
+    jar = cluster.compile("Other", OTHER_PLUGIN)
     limit(cluster, 1)
     conf = {
         "spark.giveway.consumer": "small",
         "spark.dynamicAllocation.minExecutors": 1,
         "spark.plugins": "Other",
-        "spark.driver.extraClassPath": tmp_path,
-        "spark.executor.extraClassPath": tmp_path,
+        "spark.driver.extraClassPath": jar,
+        "spark.executor.extraClassPath": jar,
     }
     job = cluster.submit("job", conf)
     job.wait_for_rounds(1)

@@ -117,8 +117,8 @@ class Cluster:
     def status(self):
         return json.loads(self.giveway("status", "--master", self.url, "--json"))
 
-    def submit(self, name, conf=None, giveway=True, wrapper=(), options=()):
-        """Starts a driver, with the lines of `giveway conf` or as stock Spark."""
+    def properties(self, conf=None, giveway=True):
+        """An application's settings: with the lines of `giveway conf`, or as stock Spark."""
         lines = [f"{key} {value}" for key, value in self.settings().items()]
         if giveway:
             lines.append(self.giveway("conf", *([] if self.service else ["--no-shuffle-service"])))
@@ -126,13 +126,27 @@ class Cluster:
             lines.append("spark.dynamicAllocation.enabled true")
             lines.append(f"spark.shuffle.service.enabled {bool(self.service)}")
         lines += [f"{key} {value}" for key, value in (conf or {}).items()]
+        return "\n".join(lines)
+
+    def submit(self, name, conf=None, giveway=True, wrapper=(), options=()):
+        """Starts a driver that waits for work."""
         folder = self.folder / f"{len(self.applications)}-application"
         folder.mkdir()
-        (folder / "spark.conf").write_text("\n".join(lines))
+        (folder / "spark.conf").write_text(self.properties(conf, giveway))
         launcher = [*wrapper, self.spark_home / "bin/spark-submit", *options]
         launcher += ["--name", name, "--properties-file", folder / "spark.conf"]
         self.applications.append(Application(self, folder, launcher))
         return self.applications[-1]
+
+    def compile(self, class_name, source):
+        """Returns a jar of one Java class that is written against Spark."""
+        folder = self.folder / class_name
+        folder.mkdir()
+        (folder / f"{class_name}.java").write_text(source)
+        javac = ["javac", "-proc:none", "-cp", f"{self.spark_home}/jars/*", f"{class_name}.java"]
+        for command in [javac, ["jar", "cf", "it.jar", f"{class_name}.class"]]:
+            subprocess.run(command, cwd=folder, check=True)
+        return folder / "it.jar"
 
     def state(self):
         return json.loads(get(f"{self.url}/json/"))
