@@ -14,14 +14,17 @@ inline constexpr std::size_t kMemory = 1;
 inline constexpr std::size_t kFirstNamed = 2;
 inline constexpr std::size_t kKinds = 6;
 
+// The loops are unrolled, which -O2 does not do by itself, so that amounts stay in registers.
 struct Amount {
   std::array<std::int64_t, kKinds> of{};
 
   Amount& operator+=(const Amount& other) {
+#pragma GCC unroll kKinds
     for (std::size_t kind = 0; kind < kKinds; ++kind) of[kind] += other.of[kind];
     return *this;
   }
   Amount& operator-=(const Amount& other) {
+#pragma GCC unroll kKinds
     for (std::size_t kind = 0; kind < kKinds; ++kind) of[kind] -= other.of[kind];
     return *this;
   }
@@ -30,19 +33,21 @@ struct Amount {
   auto operator<=>(const Amount&) const = default;
 
   [[nodiscard]] bool FitsIn(const Amount& room) const {
-    for (std::size_t kind = 0; kind < kKinds; ++kind) {
-      if (of[kind] > room.of[kind]) return false;
-    }
-    return true;
+    std::int64_t signs = 0;
+#pragma GCC unroll kKinds
+    for (std::size_t kind = 0; kind < kKinds; ++kind) signs |= room.of[kind] - of[kind];
+    return signs >= 0;
   }
 };
 
 inline Amount Most(Amount a, const Amount& b) {
+#pragma GCC unroll kKinds
   for (std::size_t kind = 0; kind < kKinds; ++kind) a.of[kind] = std::max(a.of[kind], b.of[kind]);
   return a;
 }
 
 inline Amount Least(Amount a, const Amount& b) {
+#pragma GCC unroll kKinds
   for (std::size_t kind = 0; kind < kKinds; ++kind) a.of[kind] = std::min(a.of[kind], b.of[kind]);
   return a;
 }
@@ -64,6 +69,7 @@ struct Fraction {
 inline Fraction DominantShare(const Amount& usage, const Amount& whole) {
   std::int64_t over = 0;
   std::int64_t under = 1;
+#pragma GCC unroll kKinds
   for (std::size_t kind = 0; kind < kKinds; ++kind) {
     if (whole.of[kind] > 0 && Wide{usage.of[kind]} * under > Wide{over} * whole.of[kind]) {
       over = usage.of[kind];

@@ -13,7 +13,7 @@ NeedQueue::NeedQueue(const Cluster& cluster, int pool, const std::vector<int>& l
   }
 }
 
-bool NeedQueue::Later(const Entry& a, const Entry& b) {
+inline bool NeedQueue::Later(const Entry& a, const Entry& b) {
   if (a.urgency != b.urgency) return a.urgency > b.urgency;
   if (a.turns_waited != b.turns_waited) return a.turns_waited < b.turns_waited;
   if (const auto order = a.rank <=> b.rank; std::is_neq(order)) return std::is_gt(order);
@@ -57,11 +57,13 @@ void NeedQueue::ReplaceFirst(int branch, int leaf) {
   const Entry entry = EntryOf(branch, leaf);
   std::size_t at = 0;
   for (std::size_t child = 1; child < heap.size(); child = 2 * at + 1) {
-    if (child + 1 < heap.size() && Later(heap[child], heap[child + 1])) ++child;
-    if (!Later(entry, heap[child])) break;
+    if (child + 1 < heap.size()) child += Later(heap[child], heap[child + 1]) ? 1 : 0;
     heap[at] = heap[child];
     at = child;
   }
+  // The one just served mostly belongs at the bottom, so its place is sought from there.
+  for (; at > 0 && Later(heap[(at - 1) / 2], entry); at = (at - 1) / 2)
+    heap[at] = heap[(at - 1) / 2];
   heap[at] = entry;
 }
 

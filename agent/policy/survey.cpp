@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <unordered_map>
 #include <utility>
 
 #include "agent/policy/cluster.h"
+#include "agent/policy/node_index.h"
 
 namespace giveway::policy {
 namespace {
@@ -23,10 +23,18 @@ bool Possible(const ExecutorFacts& facts) {
              Millis{0};
 }
 
+// A large snapshot is megabytes all over the heap. Asking for them early overlaps the waits.
+template <typename T>
+void Prefetch(const T& item) {
+  constexpr std::size_t kCacheLine = 64;
+  const char* bytes = static_cast<const char*>(static_cast<const void*>(&item));
+  for (std::size_t at = 0; at < sizeof item; at += kCacheLine) __builtin_prefetch(bytes + at);
+}
+
 class Surveyor {
  public:
   Surveyor(const Settings& settings, const Snapshot& snapshot)
-      : settings_(settings), snapshot_(snapshot) {}
+      : settings_(settings), snapshot_(snapshot), node_index_(snapshot.nodes.size()) {}
 
   Cluster Run() && {
     NameKinds();
@@ -88,13 +96,21 @@ class Surveyor {
 
   template <typename T>
   std::vector<const T*> ById(const std::vector<T>& items) {
+    std::vector<std::pair<std::string_view, const T*>> keyed;
+    keyed.reserve(items.size());
+    for (const T& item : items) {
+      __builtin_prefetch(item.id.data());
+      keyed.emplace_back(item.id, &item);
+    }
+    std::sort(keyed.begin(), keyed.end(),
+              [](const auto& a, const auto& b) { return a.first < b.first; });
     std::vector<const T*> sorted;
     sorted.reserve(items.size());
-    for (const T& item : items) sorted.push_back(&item);
-    std::sort(sorted.begin(), sorted.end(), [](const T* a, const T* b) { return a->id < b->id; });
-    const auto same = [](const T* a, const T* b) { return a->id == b->id; };
-    if (std::adjacent_find(sorted.begin(), sorted.end(), same) != sorted.end()) {
-      cluster_.impossible = "the manager lists a node or an application twice";
+    for (const auto& [id, item] : keyed) {
+      if (!sorted.empty() && sorted.back()->id == id) {
+        cluster_.impossible = "the manager lists a node or an application twice";
+      }
+      sorted.push_back(item);
     }
     return sorted;
   }
@@ -103,7 +119,6 @@ class Surveyor {
     for (const auto& [name, group] : settings_.groups) cluster_.pools.push_back({.group = &group});
     cluster_.pools.push_back({.group = &settings_.ungrouped});
     cluster_.nodes.reserve(snapshot_.nodes.size());
-    node_index_.reserve(snapshot_.nodes.size());
     std::vector<Amount> capacity(cluster_.pools.size());
     std::vector<Amount> usable(cluster_.pools.size());
     for (const Node* node : ById(snapshot_.nodes)) {
@@ -120,7 +135,7 @@ class Surveyor {
       cluster_.capacity += whole;
       capacity[pool] += whole;
       usable[pool] += room;
-      node_index_.emplace(node->id, index);
+      node_index_.Add(node->id);
     }
     for (std::size_t pool = 0; pool < cluster_.pools.size(); ++pool) {
       cluster_.pools[pool].tree = ShareTree(capacity[pool], usable[pool]);
@@ -136,7 +151,14 @@ class Surveyor {
     cluster_.applications.reserve(snapshot_.applications.size());
     last_tenant_.assign(cluster_.nodes.size(), kNone);
     tenancies_.resize(cluster_.nodes.size());
-    for (const Application* application : ById(snapshot_.applications)) Read(*application);
+    const std::vector<const Application*> sorted = ById(snapshot_.applications);
+    for (std::size_t index = 0; index < sorted.size(); ++index) {
+      if (index + 2 < sorted.size()) Prefetch(*sorted[index + 2]);
+      if (index + 1 < sorted.size()) {
+        for (const Executor& executor : sorted[index + 1]->executors) Prefetch(executor);
+      }
+      Read(*sorted[index]);
+    }
 
     std::vector<std::pair<std::int64_t, int>> arrivals;
     arrivals.reserve(cluster_.applications.size());
@@ -153,11 +175,18 @@ class Surveyor {
     const int index = static_cast<int>(cluster_.applications.size());
     ApplicationState& application = cluster_.applications.emplace_back();
     application.source = &source;
+    for (const Executor& executor : source.executors) {
+      __builtin_prefetch(executor.node.data());
+      __builtin_prefetch(executor.node.data() + executor.node.size());
+    }
     application.placement = Place(settings_, source);
     application.first_executor = static_cast<int>(cluster_.executors.size());
-    // The names lie all over the heap, and each is about to be hashed.
-    for (const Executor& executor : source.executors) __builtin_prefetch(executor.node.data());
-    for (const Executor& executor : source.executors) Read(executor, index);
+    hosts_.clear();
+    for (const Executor& executor : source.executors) {
+      hosts_.push_back(node_index_.Find(executor.node));
+      if (hosts_.back() != kNone) Prefetch(cluster_.nodes[hosts_.back()]);
+    }
+    for (std::size_t i = 0; i < hosts_.size(); ++i) Read(source.executors[i], index, hosts_[i]);
 
     const bool may_park = source.idle_for && *source.idle_for >= application.Treatment().park_after;
     application.refuge = Refuge(source.keeps, may_park);
@@ -184,16 +213,15 @@ class Surveyor {
     application.lately_wanted = application.wanted;
   }
 
-  void Read(const Executor& source, int owner) {
-    const auto node = node_index_.find(source.node);
-    if (node == node_index_.end()) return;  // a ghost
+  void Read(const Executor& source, int owner, int node) {
+    if (node == kNone) return;  // a ghost
     ApplicationState& application = cluster_.applications[owner];
-    NodeState& host = cluster_.nodes[node->second];
+    NodeState& host = cluster_.nodes[node];
     const Amount size = Measure(source.size);
     cluster_.executors.push_back(
         {.source = &source,
          .application = owner,
-         .node = node->second,
+         .node = node,
          .counted = !source.other_profile,
          .marked = source.draining.has_value(),
          .luggage = {.facts = source.facts && Possible(*source.facts) ? &*source.facts : nullptr},
@@ -204,8 +232,8 @@ class Surveyor {
     }
     host.free -= size;
     ++host.residents;
-    if (std::exchange(last_tenant_[node->second], owner) != owner) tenancies_[node->second] = 0;
-    ++tenancies_[node->second];
+    if (std::exchange(last_tenant_[node], owner) != owner) tenancies_[node] = 0;
+    ++tenancies_[node];
     if (application.SeatIn(host.pool) == nullptr) application.seats.push_back({.pool = host.pool});
     ++application.executors;
     if (source.other_profile) return;
@@ -246,8 +274,7 @@ class Surveyor {
     if (!source.allowed_nodes.empty()) {
       shape.nodes.emplace();
       for (const std::string& id : source.allowed_nodes) {
-        const auto node = node_index_.find(id);
-        if (node != node_index_.end()) shape.nodes->push_back(node->second);
+        if (const int node = node_index_.Find(id); node != kNone) shape.nodes->push_back(node);
       }
       std::sort(shape.nodes->begin(), shape.nodes->end());
     }
@@ -295,7 +322,8 @@ class Surveyor {
   const Settings& settings_;
   const Snapshot& snapshot_;
   Cluster cluster_;
-  std::unordered_map<std::string_view, int> node_index_;
+  NodeIndex node_index_;
+  std::vector<int> hosts_;  // of the executors of the application being read
   std::map<Shape, int> shape_index_;
   std::vector<std::vector<int>> pools_of_shape_;
   std::vector<int> last_tenant_;  // by node: the application being read, if it has executors there

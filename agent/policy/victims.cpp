@@ -182,6 +182,11 @@ void VictimSearch::SearchDonor(int leaf) {
     search_.done = !Consent::HasSurplus(donor);
     return;
   }
+  for (const ExecutorState& executor :
+       std::span(cluster_.executors).subspan(donor.first_executor, donor.executors)) {
+    __builtin_prefetch(&cluster_.nodes[executor.node]);
+    __builtin_prefetch(&cluster_.nodes[executor.node].free);
+  }
   std::vector<int> anchors;
   for (int executor = donor.first_executor; executor < donor.first_executor + donor.executors;
        ++executor) {
@@ -212,6 +217,9 @@ bool VictimSearch::IsPromising(int anchor) {
   if (search_.elsewhere != kNone) return true;
   if (!shape.Allows(state.node)) return false;
   Amount room = node.free + state.size;
+  if (shape.size.FitsIn(room)) return true;
+  for (const int executor : cluster_.Residents(state.node))
+    __builtin_prefetch(&cluster_.executors[executor]);
   for (const int executor : cluster_.Residents(state.node)) {
     if (shape.size.FitsIn(room)) return true;
     const ExecutorState& neighbour = cluster_.executors[executor];
