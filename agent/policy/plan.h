@@ -84,7 +84,7 @@ struct Standing {
   int target = 0;  // what it holds once the planned moves are done
   std::optional<int> cap;
   std::string waiting;  // if target < wanted: why it gets no more now, as a clause for an operator
-  std::string note;     // if not empty: why it is not in the consumer that it claims
+  std::string note;     // if not empty: why its claim of a consumer, or the plan, is not followed
   // By executor, if that one alone went. For the observer's application; in a single look, for all.
   std::map<std::string, Price> prices;
 

@@ -15,7 +15,14 @@ class Planter {
     for (const auto& [path, share] : shares_) {
       if (!share.unlent.empty()) ConsumerAt(path);
     }
+    if (const auto kind = tree_.LendWhatCannotBeKeptFree()) {
+      note_ = "the plan's owners keep more " + kinds_[*kind] +
+              " free than the nodes have, so all of that is lent; lower 'owned'";
+    }
   }
+
+  // If not empty: what the applications here are told about the plan.
+  [[nodiscard]] const std::string& Note() const { return note_; }
 
   int AddLeaf(int index, const ApplicationState& application) {
     const auto [consumer, order] = ConsumerAt(application.placement.consumer);
@@ -64,6 +71,7 @@ class Planter {
   const std::map<std::string, Share>& shares_;
   const Share equal_share_;
   ShareTree& tree_;
+  std::string note_;
   std::map<std::string_view, std::pair<int, Order>> consumers_;
   std::map<std::pair<int, std::string_view>, int> users_;
 };
@@ -80,6 +88,8 @@ void PlantTrees(Cluster& cluster) {
     for (Seat& seat : application.seats) {
       seat.leaf = planters[seat.pool].AddLeaf(index, application);
       cluster.pools[seat.pool].applications.push_back(index);
+      if (application.placement.note.empty())
+        application.placement.note = planters[seat.pool].Note();
     }
   }
   for (const ApplicationState& application : cluster.applications) {

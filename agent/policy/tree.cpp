@@ -59,6 +59,16 @@ int ShareTree::Grow(Branch branch, const std::optional<Terms>& terms) {
   return index;
 }
 
+std::optional<std::size_t> ShareTree::LendWhatCannotBeKeptFree() {
+  std::optional<std::size_t> lent;
+  for (std::size_t kind = 0; kind < kKinds; ++kind) {
+    if (accounts_.front().claimed.of[kind] <= capacity_.of[kind]) continue;
+    for (Account& account : accounts_) account.terms.unlent.of[kind] = account.claimed.of[kind] = 0;
+    if (!lent) lent = kind;
+  }
+  return lent;
+}
+
 void ShareTree::AddPastUse(int leaf, std::int64_t use) {
   for (int at = leaf; at != kNone; at = branches_[at].parent) branches_[at].past_use += use;
 }

@@ -73,6 +73,9 @@ class ShareTree {
   ShareTree(const Amount& capacity, const Amount& usable);
 
   int Grow(Branch branch, const std::optional<Terms>& terms = std::nullopt);
+  // Lends each resource of which owners would keep more free than there is, or nobody else could
+  // ever run. Returns one of those, if any. To be called before any usage is added.
+  std::optional<std::size_t> LendWhatCannotBeKeptFree();
   void AddPastUse(int leaf, std::int64_t use);
   void Add(int leaf, const Amount& amount);
   void Remove(int leaf, const Amount& amount) { Add(leaf, Amount{} - amount); }

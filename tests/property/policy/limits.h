@@ -16,10 +16,14 @@ class Limits {
          const policy::Node& node)
       : group_(GroupOf(settings, node)) {
     std::map<std::string, bool> inside;
+    std::int64_t capacity = 0;
     for (const policy::Node& other : cluster.nodes) {
       inside[other.id] = &GroupOf(settings, other) == &group_;
-      if (inside[other.id]) usable_ += other.capacity.millicores - other.other_load.millicores;
+      if (!inside[other.id]) continue;
+      capacity += other.capacity.millicores;
+      usable_ += other.capacity.millicores - other.other_load.millicores;
     }
+    all_is_lent_ = Claimed("") > capacity;
     for (const policy::Application& application : cluster.applications) {
       for (const policy::Executor& executor : application.executors) {
         if (inside[executor.node]) used_[application.consumer] += executor.size.millicores;
@@ -52,13 +56,15 @@ class Limits {
     for (const auto& [child, share] : group_.shares) {
       const std::size_t slash = child.rfind('/');
       if (child.substr(0, slash == std::string::npos ? 0 : slash) != path) continue;
-      claimed += std::max(Claimed(child), share.unlent.empty() ? 0 : share.unlent.at("cores"));
+      const bool lends = all_is_lent_ || share.unlent.empty();
+      claimed += std::max(Claimed(child), lends ? 0 : share.unlent.at("cores"));
     }
     return claimed;
   }
 
   const policy::Group& group_;
   std::int64_t usable_ = 0;
+  bool all_is_lent_ = false;
   std::map<std::string, std::int64_t> used_;
 };
 

@@ -71,6 +71,21 @@ TEST(Owned, StaysFreeUnlessLent) {
   EXPECT_THAT(world.Of("holder").waiting, HasSubstr("not lent"));
 }
 
+TEST(Owned, BeyondTheClusterIsLentSoThatNoJobHangs) {
+  TwoConsumers world(12);
+  world.newcomer.wanted = 0;
+  world.second.owned = world.second.unlent = Cores(12);
+  EXPECT_THAT(world.Split(), ElementsAre(0, 0));
+  EXPECT_THAT(world.Of("holder").note, IsEmpty());
+
+  world.second.owned = world.second.unlent = Cores(13);
+  EXPECT_THAT(world.Split(), ElementsAre(12, 0));
+  EXPECT_EQ(world.Of("holder").cap, std::nullopt);
+  EXPECT_THAT(world.Of("holder").note, HasSubstr("more cores free than the nodes have"));
+  world.newcomer.wanted = 9;
+  EXPECT_THAT(world.Split(), ElementsAre(3, 9));
+}
+
 TEST(Owned, GpusCoverNoExecutorThatUsesNone) {
   TwoConsumers world(12);
   world.Add("trainer", 0).executor_size.named["gpu"] = 1;
