@@ -238,16 +238,6 @@ policy::Group ReadGroup(const Table& options, const ConsumerTables& consumers) {
   return group;
 }
 
-// Adds a consumer, and the parents that it implies, with what they hand down.
-policy::Consumer& Declare(const std::string& path, policy::Settings& settings) {
-  if (const auto found = settings.consumers.find(path); found != settings.consumers.end()) {
-    return found->second;
-  }
-  const std::string parent = ParentOf(path);
-  return settings.consumers[path] = parent.empty() ? policy::Consumer{.manners = settings.manners}
-                                                   : Declare(parent, settings);
-}
-
 policy::Rule ReadRule(const Table& table, const policy::Settings& settings) {
   table.Expect({"user", "queue", "name", "tag", "consumer"});
   policy::Rule rule{.user = table.Text("user").value_or(""),
@@ -302,6 +292,15 @@ std::string FormatAmount(const std::string& resource, std::int64_t amount) {
   if (resource == "memory") return FormatBytes(amount << 20) + " of memory";
   if (resource != "cores") return fmt::format("{} {}", amount, resource);
   return fmt::format("{} core{}", static_cast<double>(amount) / 1000, amount == 1000 ? "" : "s");
+}
+
+policy::Consumer& Declare(const std::string& path, policy::Settings& settings) {
+  if (const auto found = settings.consumers.find(path); found != settings.consumers.end()) {
+    return found->second;
+  }
+  const std::string parent = ParentOf(path);
+  return settings.consumers[path] = parent.empty() ? policy::Consumer{.manners = settings.manners}
+                                                   : Declare(parent, settings);
 }
 
 policy::Settings ReadPlan(const Table& root) {

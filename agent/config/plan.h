@@ -17,6 +17,9 @@ namespace giveway::config {
 
 [[nodiscard]] policy::Settings ReadPlan(const Table& root);
 
+// Adds a consumer, and the parents that it implies, with what they hand down.
+policy::Consumer& Declare(const std::string& path, policy::Settings& settings);
+
 // Cores, memory and named resources: every key of the table but those in `others`.
 [[nodiscard]] policy::Resources ReadResources(const Table& table,
                                               const std::vector<std::string_view>& others = {});

@@ -93,6 +93,11 @@ void Table::Refuse(std::string_view key, std::string_view why) const {
 void Table::Expect(const std::vector<std::string_view>& keys) const {
   for (const std::string& key : Keys()) {
     if (std::find(keys.begin(), keys.end(), key) != keys.end()) continue;
+    // TOML gives a key to the header above it, which is easy to miss when two files are joined.
+    const bool at_top = std::find(keys.begin(), keys.end(), "version") != keys.end();
+    if (!at_top && (key == "version" || key == "duration" || key == "seed")) {
+      Refuse(key, fmt::format("'{}' is for the whole file; move it above the first [header]", key));
+    }
     const auto nearest = Nearest(key, keys);
     Refuse(key, nearest ? fmt::format("unknown key '{:.80}'; did you mean '{}'?", key, *nearest)
                         : fmt::format("unknown key '{:.80}'; the keys here are {}", key,

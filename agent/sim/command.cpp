@@ -10,6 +10,7 @@
 #include "agent/sim/reader.h"
 #include "agent/sim/report.h"
 #include "common/file.h"
+#include "common/log.h"
 
 namespace giveway::sim {
 namespace {
@@ -56,6 +57,7 @@ std::vector<Outcome> SimulateAll(const Scenario& scenario) {
 Result<> Run(const Options& options) {
   auto scenario = ReadScenario(options.file);
   if (!scenario) return ErrorOf(scenario);
+  for (const std::string& warning : scenario->warnings) log::Warning("{}", warning);
   if (options.seed) scenario->seed = *options.seed;
   const std::vector<Outcome> outcomes = SimulateAll(*scenario);
   auto printed = WriteAll(STDOUT_FILENO, "the standard output",

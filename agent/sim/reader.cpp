@@ -161,25 +161,43 @@ Workload ReadWorkload(const Table& table, const Scenario& scenario) {
   return workload;
 }
 
-// A consumer that the plan lacks would silently be none at all.
-void CheckConsumer(const Table& table, const std::string& consumer, const Scenario& scenario) {
-  const auto& consumers = scenario.settings.consumers;
-  if (consumer.empty() || consumers.contains(consumer)) return;
-  if (scenario.change && scenario.change->settings.consumers.contains(consumer)) return;
-  std::vector<std::string_view> paths;
-  paths.reserve(consumers.size());
-  for (const auto& [path, declared] : consumers) paths.push_back(path);
-  const auto nearest = config::Nearest(consumer, paths);
-  table.Refuse("consumer",
-               fmt::format(R"(there is no consumer '{0}'; add [consumer."{0}"]{1})", consumer,
-                           nearest ? fmt::format(", or did you mean '{}'?", *nearest) : ""));
+// Naming a consumer is enough here. On a cluster it is not, or anybody could invent shares.
+void DeclareNamedConsumers(Scenario& scenario) {
+  std::vector<std::string_view> written;
+  written.reserve(scenario.settings.consumers.size());
+  for (const auto& [path, consumer] : scenario.settings.consumers) written.push_back(path);
+  std::set<std::string> missing;
+  for (const Workload& workload : scenario.workloads) {
+    const std::string& path = workload.identity.consumer;
+    if (path.empty() || scenario.settings.consumers.contains(path)) continue;
+    if (!scenario.change || !scenario.change->settings.consumers.contains(path))
+      missing.insert(path);
+  }
+  for (const std::string& path : missing) {
+    const auto nearest = config::Nearest(path, written);
+    scenario.warnings.push_back(fmt::format(
+        R"(the plan has no consumer '{0}', so it gets weight 1 here; a cluster needs [consumer."{0}"]{1})",
+        path, nearest ? fmt::format(", or did you mean '{}'?", *nearest) : ""));
+    config::Declare(path, scenario.settings);
+    if (scenario.change) config::Declare(path, scenario.change->settings);
+  }
+}
+
+void WarnOfRefusedClaims(Scenario& scenario) {
+  for (const Workload& workload : scenario.workloads) {
+    const policy::Application& identity = workload.identity;
+    if (!scenario.settings.consumers.contains(identity.consumer)) continue;
+    const std::string note = policy::Place(scenario.settings, identity).note;
+    if (note.empty()) continue;
+    scenario.warnings.push_back(
+        fmt::format("{}: {}; give it a 'user' that 'allow' matches", identity.id, note));
+  }
 }
 
 void ReadWorkloads(const Table& root, Scenario& scenario) {
   std::set<std::string> names;
   for (const Table& table : root.Children("app")) {
     Workload workload = ReadWorkload(table, scenario);
-    CheckConsumer(table, workload.identity.consumer, scenario);
     const int count = table.Int("count", 1, kMostApplications).value_or(1);
     if (std::ssize(names) + count > kMostApplications) {
       table.Refuse("count",
@@ -293,6 +311,8 @@ Result<Scenario> ReadScenario(const std::string& path) {
     CheckOwnership(root, scenario);
     scenario.change = ReadChange(root.Child("change"), path);
     ReadWorkloads(root, scenario);
+    DeclareNamedConsumers(scenario);
+    WarnOfRefusedClaims(scenario);
     for (const Table& fault : root.Children("fault"))
       scenario.faults.push_back(ReadFault(fault, scenario));
   });

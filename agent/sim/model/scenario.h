@@ -61,8 +61,9 @@ struct Scenario {
   std::optional<Change> change;
   Millis duration{600'000};
   std::uint64_t seed = 1;
-  Millis startup{4000};  // of an executor, on average
-  Millis view_lag{0};    // at most, on top of the board's own
+  Millis startup{4000};               // of an executor, on average
+  Millis view_lag{0};                 // at most, on top of the board's own
+  std::vector<std::string> warnings;  // where its file may not mean what its writer did
 };
 
 }  // namespace giveway::sim

@@ -144,11 +144,32 @@ TEST(Command, NamesStayText) {
   EXPECT_THAT(*ReadFile(svg.Path(), 1 << 20), HasSubstr(R"(>&lt;b&gt;&amp;\x1b<)"));
 }
 
+TEST(Scenario, AConsumerThatIsOnlyNamedHasWeightOne) {
+  const Scenario scenario = Read(ScratchFile(R"(
+    duration = "1m"
+    consumer.q1.weight = 2
+    node = [{ cores = 12 }]
+    app = [{ consumer = "q1" }, { consumer = "q2", count = 2 }])")
+                                     .Path());
+  EXPECT_THAT(Final(Simulate(scenario, Sharing::kGiveway)), testing::ElementsAre(8, 2, 2));
+  EXPECT_THAT(scenario.warnings,
+              testing::ElementsAre(HasSubstr(R"(needs [consumer."q2"], or did you mean 'q1'?)")));
+}
+
+TEST(Scenario, AClaimThatThePlanRefusesIsToldOf) {
+  const Scenario scenario = Read(ScratchFile(R"(
+    consumer.prod.allow = "svc-*"
+    node = [{ cores = 12 }]
+    app = [{ name = "etl", consumer = "prod" }, { consumer = "prod", user = "svc-a" }])")
+                                     .Path());
+  EXPECT_THAT(scenario.warnings, testing::ElementsAre(HasSubstr("prod does not allow etl")));
+}
+
 TEST(Scenario, AMistakeGetsItsLineAndARemedy) {
   const std::pair<const char*, const char*> cases[] = {
       {"", "needs an [[app]]"},
       {"[[app]]\nwant = 3", ":4: unknown key 'want'; did you mean 'wants'?"},
-      {"[[app]]\nconsumer = 'x'", R"(:4: there is no consumer 'x'; add [consumer."x"])"},
+      {"[consumer.a]\nduration = '1m'", ":4: 'duration' is for the whole file; move it above"},
       {"[[app]]\nname = 'a'\n[[app]]\nname = 'a'", ":6: two applications are named 'a'"},
       {"[[app]]\nphases = [{ tasks = 1, idle = '1s' }]", ":4: a phase is either"},
       {"[[app]]\ngroup = 'gpu'", ":4: no node is in a group 'gpu'"},
