@@ -6,10 +6,13 @@ namespace giveway::policy {
 
 NeedQueue::NeedQueue(const Cluster& cluster, int pool, const std::vector<int>& leaves)
     : cluster_(cluster), tree_(cluster.pools[pool].tree), heaps_(tree_.Size()) {
-  for (const int leaf : leaves) Push(leaf, leaf);
+  for (const int leaf : leaves) {
+    const int application = tree_[leaf].application;
+    Push(leaf, {leaf, application, cluster.applications[application].shape});
+  }
   // A branch's index is above its parent's.
   for (int branch = tree_.Size() - 1; branch > ShareTree::kRoot; --branch) {
-    if (!heaps_[branch].empty()) Push(branch, heaps_[branch].front().leaf);
+    if (!heaps_[branch].empty()) Push(branch, heaps_[branch].front().waiter);
   }
 }
 
@@ -22,9 +25,10 @@ inline bool NeedQueue::Later(const Entry& a, const Entry& b) {
   return a.arrival > b.arrival;
 }
 
-NeedQueue::Entry NeedQueue::EntryOf(int branch, int leaf) const {
-  const ApplicationState& application = cluster_.applications[tree_[leaf].application];
-  const Amount& size = cluster_.shapes[application.shape].size;
+NeedQueue::Entry NeedQueue::EntryOf(int branch, Waiter waiter) const {
+  const int leaf = waiter.leaf;
+  const ApplicationState& application = cluster_.applications[waiter.application];
+  const Amount& size = cluster_.shapes[waiter.shape].size;
   const Rank rank = tree_.RankBefore(leaf, branch, size);
   const bool first = application.Planned() == 0;
   int urgency = 2 * static_cast<int>(rank.tier);
@@ -38,23 +42,23 @@ NeedQueue::Entry NeedQueue::EntryOf(int branch, int leaf) const {
           .can_recall = !application.unclaimed.empty(),
           .past_use = tree_[branch].past_use,
           .arrival = application.arrival,
-          .leaf = leaf};
+          .waiter = waiter};
 }
 
-void NeedQueue::Push(int branch, int leaf) {
+void NeedQueue::Push(int branch, Waiter waiter) {
   std::vector<Entry>& heap = heaps_[tree_[branch].parent];
-  heap.push_back(EntryOf(branch, leaf));
+  heap.push_back(EntryOf(branch, waiter));
   std::push_heap(heap.begin(), heap.end(), Later);
 }
 
 // In one pass, where a pop and a push would take two. Filling an empty cluster is mostly this.
-void NeedQueue::ReplaceFirst(int branch, int leaf) {
+void NeedQueue::ReplaceFirst(int branch, Waiter waiter) {
   std::vector<Entry>& heap = heaps_[tree_[branch].parent];
   if (heap.size() == 1) {
-    heap.front().leaf = leaf;
+    heap.front().waiter = waiter;
     return;
   }
-  const Entry entry = EntryOf(branch, leaf);
+  const Entry entry = EntryOf(branch, waiter);
   std::size_t at = 0;
   for (std::size_t child = 1; child < heap.size(); child = 2 * at + 1) {
     if (child + 1 < heap.size()) child += Later(heap[child], heap[child + 1]) ? 1 : 0;
@@ -68,17 +72,17 @@ void NeedQueue::ReplaceFirst(int branch, int leaf) {
 }
 
 void NeedQueue::Advance(bool stays) {
-  const int served = Neediest();
-  int next = stays ? served : kNone;  // the neediest leaf under `branch`
-  for (int branch = served; branch != ShareTree::kRoot; branch = tree_[branch].parent) {
+  const Waiter served = heaps_[ShareTree::kRoot].front().waiter;
+  Waiter next = stays ? served : Waiter{};  // the neediest under `branch`
+  for (int branch = served.leaf; branch != ShareTree::kRoot; branch = tree_[branch].parent) {
     std::vector<Entry>& heap = heaps_[tree_[branch].parent];
-    if (next != kNone) {
+    if (next.leaf != kNone) {
       ReplaceFirst(branch, next);
     } else {
       std::pop_heap(heap.begin(), heap.end(), Later);
       heap.pop_back();
     }
-    next = heap.empty() ? kNone : heap.front().leaf;
+    next = heap.empty() ? Waiter{} : heap.front().waiter;
   }
 }
 

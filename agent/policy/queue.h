@@ -21,12 +21,18 @@ class NeedQueue {
   NeedQueue(const Cluster& cluster, int pool, const std::vector<int>& leaves);
 
   [[nodiscard]] bool Empty() const { return heaps_[ShareTree::kRoot].empty(); }
-  [[nodiscard]] int Neediest() const { return heaps_[ShareTree::kRoot].front().leaf; }
+  [[nodiscard]] int Neediest() const { return heaps_[ShareTree::kRoot].front().waiter.leaf; }
 
   void Requeue() { Advance(true); }  // the neediest got an executor and wants another
   void Drop() { Advance(false); }
 
  private:
+  // All three, so that none has to be fetched from memory by way of another.
+  struct Waiter {
+    int leaf = kNone;
+    int application = kNone;
+    int shape = kNone;
+  };
   struct Entry {
     int urgency = 0;
     int turns_waited = 0;
@@ -34,13 +40,13 @@ class NeedQueue {
     bool can_recall = false;
     std::int64_t past_use = 0;
     int arrival = 0;
-    int leaf = kNone;
+    Waiter waiter;
   };
 
   static bool Later(const Entry& a, const Entry& b);
-  [[nodiscard]] Entry EntryOf(int branch, int leaf) const;
-  void Push(int branch, int leaf);
-  void ReplaceFirst(int branch, int leaf);
+  [[nodiscard]] Entry EntryOf(int branch, Waiter waiter) const;
+  void Push(int branch, Waiter waiter);
+  void ReplaceFirst(int branch, Waiter waiter);
   void Advance(bool stays);
 
   const Cluster& cluster_;

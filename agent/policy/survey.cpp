@@ -27,7 +27,7 @@ bool Possible(const ExecutorFacts& facts) {
 template <typename T>
 void Prefetch(const T& item) {
   constexpr std::size_t kCacheLine = 64;
-  const char* bytes = static_cast<const char*>(static_cast<const void*>(&item));
+  const char* bytes = reinterpret_cast<const char*>(&item);
   for (std::size_t at = 0; at < sizeof item; at += kCacheLine) __builtin_prefetch(bytes + at);
 }
 
