@@ -46,7 +46,7 @@ class Narrator:
                 self.moves_told += 1
                 self.say(
                     f"  Giveway: batch let executor {move['executor']} finish its tasks and gave"
-                    f" it to  {move['beneficiary_name']} ({move['elapsed_ms'] / 1000:.1f} s)"
+                    f" it to {move['beneficiary_name']} ({move['elapsed_ms'] / 1000:.1f} s)"
                 )
         held = {name: application.cores() for name, application in self.applications.items()}
         picture = "".join(name[0].upper() * cores for name, cores in held.items()).ljust(CORES, ".")
@@ -71,7 +71,7 @@ def play(cluster, narrator):
 
     narrator.say("'batch' holds everything. On stock Spark, a newcomer would wait for it to end")
     narrator.say("'newcomer' submits a job")
-    first = newcomer.start("small_job")
+    first = newcomer.start("small_job", tasks=2)
     narrator.until("newcomer's first result", first.done)
     narrator.say(
         f"'newcomer' has its first result after {first.seconds():.1f} s, and goes on working"
