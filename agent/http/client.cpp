@@ -7,14 +7,16 @@
 #include "common/text.h"
 
 namespace giveway::http {
-namespace {
-
-constexpr std::size_t kMaxReplyBytes = 64 << 20;
 
 template <auto kFree>
 struct FreeWith {
   void operator()(auto* handle) const { kFree(handle); }
 };
+
+namespace {
+
+constexpr std::size_t kMaxReplyBytes = 64 << 20;
+
 using CurlText = std::unique_ptr<char, FreeWith<curl_free>>;
 
 std::string PartOf(CURLU* url, CURLUPart part) {
