@@ -15,6 +15,7 @@ constexpr std::size_t kSaslNonceBytes = 30;
 
 Result<Authenticator::Step> Authenticator::Answer(std::string_view body) {
   const auto tag = Reader(body).Int<std::uint8_t>();
+  may_fall_back_ = !std::exchange(spoken_to_, true) && tag == kAesHandshakeTag && !options_.aes;
   if (tag == kSaslTag && options_.sasl) return AnswerSasl(body);
   if (tag == kSaslTag) {
     return Failure("the shuffle service refuses SASL: set spark.network.crypto.enabled=true");
@@ -23,7 +24,9 @@ Result<Authenticator::Step> Authenticator::Answer(std::string_view body) {
     return Failure("the shuffle service requires authentication: set spark.authenticate=true");
   }
   if (!options_.aes) {
-    return Failure("set spark.network.crypto.enabled=true for the shuffle service too");
+    return Failure(
+        "the client asks for AES, but the shuffle service offers only SASL, which does not "
+        "encrypt: set spark.network.crypto.enabled=true for the service too");
   }
   auto answer = AnswerAesChallenge(body, options_.secret, options_.aes_version);
   if (!answer) return ErrorOf(answer);

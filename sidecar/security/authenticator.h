@@ -33,13 +33,18 @@ class Authenticator {
     return !options_.required || application_ == application;
   }
 
-  // Takes the body of an RPC that arrived before Passed(). A failure ends the connection.
+  // Takes the body of an RPC that arrived before Passed().
   [[nodiscard]] Result<Step> Answer(std::string_view body);
+  // A failure ends the connection, with one exception: a client that opens with AES, where AES is
+  // off, may go on to SASL on the same connection (its spark.network.crypto.saslFallback).
+  [[nodiscard]] bool MayFallBack() const { return may_fall_back_; }
 
  private:
   [[nodiscard]] Result<Step> AnswerSasl(std::string_view body);
 
   const AuthOptions& options_;
+  bool spoken_to_ = false;
+  bool may_fall_back_ = false;
   std::string sasl_nonce_;  // empty until the challenge is out
   std::optional<std::string> application_;
 };

@@ -190,6 +190,11 @@ Session::Stop Session::HandleHandshake(const Frame& frame) {
     return Close(context_.metrics.closed_unauthenticated, "it has not authenticated");
   }
   auto step = authenticator_.Answer(rpc->body);
+  if (!step && authenticator_.MayFallBack()) {
+    Reply(rpc->id, ErrorOf(step));
+    input_.Consume(frame.size);
+    return Need::kAnotherCall;
+  }
   if (!step) {
     WriteRpcFailure(output_, *rpc->id, step.error().message);
     return Close(context_.metrics.closed_unauthenticated, step.error().message);
@@ -256,7 +261,7 @@ void Session::Reply(std::optional<std::int64_t> id, const Result<std::string>& a
 }
 
 // Spark retries after a closed connection, but never after a failure message. So closing is the
-// answer to overload, and it is the only answer once a block's header has gone out.
+// answer to overload and to a disk's error, and the only answer once a block's header has gone out.
 Need Session::OnFault(const Fault& fault) {
   if (fault.kind == Fault::Kind::kNeedsDisk) {
     application_ = blocks_.Application();

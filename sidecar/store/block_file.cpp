@@ -34,7 +34,7 @@ Outcome<std::int64_t> PartitionOffset(const BlockFile& file, std::int64_t partit
 
 Outcome<RegularFile> RegularFile::Adopt(UniqueFd descriptor, std::string path) {
   struct stat status{};
-  if (fstat(descriptor.Get(), &status) != 0) return Failed("cannot read {}: {}", path, ErrnoText());
+  if (fstat(descriptor.Get(), &status) != 0) return FaultOfErrno("read", path);
   if (!S_ISREG(status.st_mode)) return Failed("{} is not a regular file", path);
   if (status.st_nlink == 0) return Failed("{} has just been removed or replaced", path);
   RegularFile file;
@@ -58,7 +58,7 @@ Outcome<> RegularFile::Read(std::int64_t offset, std::span<char> into, DiskWait 
     } else if (count == 0) {
       return Failed("{} ends before byte {}", path_, offset + std::ssize(into));
     } else if (errno != EINTR) {
-      return Failed("cannot read {}: {}", path_, ErrnoText());
+      return FaultOfErrno("read", path_);
     }
   }
   return {};

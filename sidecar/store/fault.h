@@ -3,9 +3,13 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <string>
+#include <string_view>
 #include <tl/expected.hpp>
 #include <utility>
+
+#include "common/file.h"
 
 namespace giveway::shuffle {
 
@@ -16,6 +20,7 @@ struct Fault {
   enum class Kind {
     kNeedsDisk,  // ask again from a thread that may wait
     kExhausted,  // no descriptor or memory to spare: the client should come back
+    kDiskError,  // it may pass, so the client should come back too
     kFailed,
   };
 
@@ -33,6 +38,15 @@ using Outcome = tl::expected<T, Fault>;
 template <typename... Args>
 [[nodiscard]] tl::unexpected<Fault> Failed(fmt::format_string<Args...> format, Args&&... args) {
   return tl::unexpected(Fault{.message = fmt::format(format, std::forward<Args>(args)...)});
+}
+
+// For the system call that has just failed to `verb` a file.
+[[nodiscard]] inline tl::unexpected<Fault> FaultOfErrno(std::string_view verb,
+                                                        std::string_view path) {
+  auto kind = Fault::Kind::kFailed;
+  if (errno == EMFILE || errno == ENFILE || errno == ENOMEM) kind = Fault::Kind::kExhausted;
+  if (errno == EIO || errno == ESTALE || errno == ETIMEDOUT) kind = Fault::Kind::kDiskError;
+  return tl::unexpected(Fault{kind, fmt::format("cannot {} {}: {}", verb, path, ErrnoText())});
 }
 
 template <typename T>

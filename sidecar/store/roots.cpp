@@ -80,9 +80,7 @@ Outcome<UniqueFd> Roots::OpenWith(const std::string& path, int flags) const {
   UniqueFd file = OpenWithoutLinks(path.c_str(), flags);
   if (file) return file;
   if (errno == ELOOP) return Failed("{} leads through a symbolic link", path);
-  const bool exhausted = errno == EMFILE || errno == ENFILE || errno == ENOMEM;
-  return tl::unexpected(Fault{exhausted ? Fault::Kind::kExhausted : Fault::Kind::kFailed,
-                              fmt::format("cannot open {}: {}", path, ErrnoText())});
+  return FaultOfErrno("open", path);
 }
 
 }  // namespace giveway::shuffle

@@ -67,6 +67,13 @@ def test_tls(conform, keys, tls_conf, spark, auth, conf):
     assert_conforms(*conform(conf | tls_conf, auth, *arguments, spark=spark))
 
 
+def test_a_client_that_wants_aes_may_fall_back_to_sasl(conform):
+    fallback = ["--conf", "spark.network.crypto.saslFallback=true"]
+    sidecar, status, output = conform(SASL, "v1-ctr", *fallback)
+    assert_conforms(sidecar, status, output)
+    assert "offers only SASL, which does not encrypt" in sidecar.log.read_text()
+
+
 def test_a_client_that_wants_3des_is_told_the_remedy(conform):
     _, status, output = conform(SASL, "sasl-encrypt")
     assert status == 1

@@ -122,6 +122,26 @@ def test_a_hung_disk_holds_up_nobody_else(start, connect, root, cleanup):
     assert all(victim.reply() == contents[n % 2] for n, victim in enumerate(victims))
 
 
+def test_a_disk_error_closes_the_connection_so_that_spark_retries(start, connect, root):
+    executor = Executor(root)
+    sidecar = start(
+        env={"LD_PRELOAD": os.environ["SLOW_DISK_LIBRARY"], "SLOW_DISK": str(executor.dir)}
+    )
+    connect(sidecar).register(executor)
+    executor.write_map([b"shuffled"])
+    blocks = {block(0): b"shuffled", executor.write_rdd(b"cached"): b"cached"}
+
+    (executor.dir / "failing").touch()
+    for name in blocks:
+        client = connect(sidecar)
+        client.request(executor, name)
+        assert client.is_closed_without_reply()
+    assert "Input/output error" in sidecar.log.read_text()
+
+    (executor.dir / "failing").unlink()
+    assert {name: connect(sidecar).fetch(executor, name) for name in blocks} == blocks
+
+
 def test_fetches_and_registrations_go_on_while_files_come_and_go(start, connect, root):
     sidecar = start(
         {

@@ -85,6 +85,18 @@ def test_half_a_handshake_is_no_handshake(sidecar, connect, root):
     assert stranger.is_closed_without_reply()
 
 
+@pytest.mark.parametrize(
+    "second", [b"\xfb", b"\x0a" + text("app") + i32(0)], ids=["AES", "request"]
+)
+def test_a_declined_aes_handshake_leaves_only_sasl(sidecar, connect, second):
+    stranger = connect(sidecar)
+    with pytest.raises(Refused, match="offers only SASL"):
+        stranger.rpc(b"\xfb")
+    with pytest.raises(Refused):
+        stranger.rpc(second)
+    assert stranger.is_closed_without_reply()
+
+
 def test_a_proof_cannot_be_replayed(sidecar, connect):
     overheard = connect(sidecar).authenticate("app", SECRET)
     stranger = connect(sidecar)

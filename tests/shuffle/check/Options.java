@@ -86,7 +86,7 @@ final class Options {
       settings.put("spark.authenticate.enableSaslEncryption", "true");
     } else if (kind.matches("v[12]-(ctr|gcm)")) {
       settings.put("spark.network.crypto.enabled", "true");
-      settings.put("spark.network.crypto.saslFallback", "false");
+      settings.putIfAbsent("spark.network.crypto.saslFallback", "false");
       settings.put("spark.network.crypto.authEngineVersion", kind.substring(1, 2));
       settings.put("spark.network.crypto.cipher",
           kind.endsWith("ctr") ? "AES/CTR/NoPadding" : "AES/GCM/NoPadding");
