@@ -1,11 +1,14 @@
 #include "sidecar/command_line.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
+#include <string_view>
 #include <utility>
 #include <vector>
 
+#include "common/file.h"
 #include "common/log.h"
 #include "common/text.h"
 
@@ -18,11 +21,16 @@ std::string FromEnvironment(const char* name) {
 }
 
 // Where Spark's own daemons look.
-std::string DefaultPropertiesFile() {
+std::string DefaultConfDir() {
   std::string dir = FromEnvironment("SPARK_CONF_DIR");
   if (const auto home = FromEnvironment("SPARK_HOME"); dir.empty() && !home.empty()) {
     dir = home + "/conf";
   }
+  return dir;
+}
+
+std::string DefaultPropertiesFile() {
+  const std::string dir = DefaultConfDir();
   const std::string path = dir + "/spark-defaults.conf";
   std::error_code error;
   // A file that may exist but cannot be seen could be the one that asks for authentication.
@@ -45,6 +53,36 @@ Result<SparkProperties> GatherProperties(std::string file, const std::vector<std
     (*properties)[key] = pair.substr(equals + 1);
   }
   return properties;
+}
+
+// Spark's daemons also run spark-env.sh, which only a shell can evaluate. To start without what it
+// says would refuse every executor, or leave open a port that was meant to be guarded.
+Result<> CheckSparkEnv(const std::string& properties_file, const SparkProperties& properties,
+                       bool roots_given) {
+  const std::filesystem::path dir = properties_file.empty()
+                                        ? std::filesystem::path(DefaultConfDir())
+                                        : std::filesystem::absolute(properties_file).parent_path();
+  if (dir.empty()) return {};
+  const std::string script = dir / "spark-env.sh";
+  const auto lines = Split(ReadFile(script, 1 << 20).value_or(""), '\n');
+  const auto says = [&](std::string_view words) {
+    return std::ranges::any_of(lines, [&](std::string_view line) {
+      return line.substr(0, line.find('#')).find(words) != std::string_view::npos;
+    });
+  };
+  if (!roots_given && FromEnvironment("SPARK_LOCAL_DIRS").empty() && says("SPARK_LOCAL_DIRS=")) {
+    return Misuse(
+        "{} sets SPARK_LOCAL_DIRS, but giveway-shuffle does not run that file: put the variable in "
+        "its environment (/etc/default/giveway-shuffle), or give --root",
+        script);
+  }
+  if (!properties.contains("spark.authenticate") && says("-Dspark.authenticate=true")) {
+    return Misuse(
+        "{} sets spark.authenticate, but giveway-shuffle does not run that file: give --conf "
+        "spark.authenticate=true, and the secret in _SPARK_AUTH_SECRET",
+        script);
+  }
+  return {};
 }
 
 }  // namespace
@@ -93,6 +131,8 @@ Result<std::optional<Invocation>> ParseCommandLine(int argc, char** argv) {
 
   const auto properties = GatherProperties(properties_file, pairs);
   if (!properties) return ErrorOf(properties);
+  const auto complete = CheckSparkEnv(properties_file, *properties, !roots.empty());
+  if (!complete) return ErrorOf(complete);
   auto settings = ReadSettings(*properties, FromEnvironment);
   if (!settings) return ErrorOf(settings);
   settings->bind = bind;

@@ -39,6 +39,33 @@ def test_an_operators_spark_defaults_are_found_and_understood(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("line", "named", "arguments", "env"),
+    [
+        ("export SPARK_LOCAL_DIRS=/mnt/a", "SPARK_LOCAL_DIRS", [], {"SPARK_LOCAL_DIRS": "/mnt/a"}),
+        ("SPARK_LOCAL_DIRS=$DISKS  # all", "--root", ["--root", "/"], {}),
+        (
+            'SPARK_DAEMON_JAVA_OPTS="-Dspark.authenticate=true -Dspark.authenticate.secret=hush"',
+            "--conf spark.authenticate=true",
+            ["--conf", "spark.authenticate=true"],
+            {"_SPARK_AUTH_SECRET": "hush"},
+        ),
+    ],
+)
+def test_what_only_spark_env_says_stops_the_start(tmp_path, line, named, arguments, env):
+    script, defaults = tmp_path / "spark-env.sh", tmp_path / "spark-defaults.conf"
+    found = {"SPARK_CONF_DIR": str(tmp_path)}
+    defaults.touch()
+    script.write_text(f"#!/usr/bin/env bash\n{line}\n")
+    for done in (run("--check", env=found), run("--check", "--properties-file", defaults)):
+        assert done.returncode == 2
+        assert str(script) in done.stderr and named in done.stderr
+        assert "hush" not in done.stderr
+    assert run("--check", *arguments, env=found | env).returncode == 0
+    script.write_text(f"  # {line}\n")
+    assert run("--check", env=found).returncode == 0
+
+
+@pytest.mark.parametrize(
     ("arguments", "named"),
     [
         (["--prot", "1"], "--prot"),
@@ -159,6 +186,15 @@ def test_systemd_hears_of_readiness_life_and_stopping(start, tmp_path_factory, c
     sidecar.process.terminate()
     wait_for("the last word", lambda: manager.recv(100) == b"STOPPING=1")
     assert sidecar.process.wait(timeout=30) == 0
+
+
+def test_the_unit_waits_for_its_address_and_never_stops_trying():
+    wanted = {
+        "Wants=network-online.target",
+        "After=network-online.target",
+        "StartLimitIntervalSec=0",
+    }
+    assert wanted <= set(UNIT.read_text().partition("[Service]")[0].splitlines())
 
 
 def test_the_unit_is_valid_and_hardened(tmp_path):
