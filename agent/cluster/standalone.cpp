@@ -50,7 +50,8 @@ Result<> CheckFit(const View& view) {
     }
   }
   for (const policy::Node& node : view.nodes) {
-    if (!(load[node.id] += node.other_load).FitsIn(node.capacity)) {
+    load[node.id] += node.other_load;
+    if (!load[node.id].FitsIn(node.capacity)) {
       return Failure("{} shows more on worker {} than fits there", view.url, node.id);
     }
   }

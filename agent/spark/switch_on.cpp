@@ -136,7 +136,7 @@ Result<std::vector<std::string>> SwitchOnFor(Installation installation,
   std::vector<std::string> added;
   for (const auto& [key, value] : SwitchOn(installation, options.settings)) {
     if (value != Setting(options.settings, key))
-      added.insert(added.end(), {"--conf", key + "=" + value});
+      added.insert(added.end(), {"--conf", fmt::format("{}={}", key, value)});
   }
   // This flag displaces the setting, and the last mention of it counts.
   if (!options.driver_class_path.empty()) {

@@ -14,7 +14,7 @@ export SPARK_OLDEST SPARK_MAIN SPARK_NEWEST
 
 BUILD_PACKAGES=(
   g++ cmake ninja-build pkg-config default-jdk-headless python3-venv
-  libcurl4-openssl-dev rapidjson-dev libboost1.81-dev libboost-filesystem1.81-dev
+  libcurl4-openssl-dev rapidjson-dev libboost1.81-dev
   libcpp-httplib-dev libspdlog-dev libfmt-dev libcli11-dev libtomlplusplus-dev libexpected-dev
   libsqlitecpp-dev libsqlite3-dev prometheus-cpp-dev libsystemd-dev libssl-dev zlib1g-dev
 )

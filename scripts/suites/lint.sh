@@ -13,4 +13,7 @@ ruff format --quiet --no-cache --check
 # A copy, because the other suites configure the build again while this runs.
 mkdir -p "$BUILD/lint"
 cp "$BUILD/compile_commands.json" "$BUILD/lint"
-run-clang-tidy-19 -config-file .clang-tidy -p "$BUILD/lint" -j "$(nproc)" -quiet -extra-arg=-Wno-ambiguous-reversed-operator "$@"
+# The extra arguments let clang parse RapidJSON 1.1.0.
+run-clang-tidy-19 -config-file .clang-tidy -p "$BUILD/lint" -j "$(nproc)" -quiet \
+  -extra-arg=-Wno-ambiguous-reversed-operator -extra-arg=-fdelayed-template-parsing \
+  -extra-arg=-Wno-delayed-template-parsing-in-cxx20 "$@"
