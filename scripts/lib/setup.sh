@@ -67,8 +67,9 @@ spark_home() (
     need_python
     say "Installing Spark $1 from PyPI into $target (about 450 MB)"
     rm -rf "$target.partial"
-    pip install --quiet --disable-pip-version-check --no-cache-dir --no-deps --no-compile \
-      --target "$target.partial" "pyspark==$1" >&2
+    # Without the wheel package pip copies the files, instead of packing and unpacking them first.
+    PYTHONWARNINGS=ignore:DEPRECATION pip install --quiet --disable-pip-version-check \
+      --no-cache-dir --no-deps --no-compile --target "$target.partial" "pyspark==$1" >&2
     mv "$target.partial" "$target"
   fi
   echo "$target/pyspark"
