@@ -19,7 +19,7 @@ public class Count {
 
 def test_room_is_made_for_a_driver_and_its_first_executor(cluster):
     donor = cluster.submit("donor")
-    work = donor.start("busy")
+    work = donor.start("busy", tasks=900)
     jar = cluster.compile("Count", PROGRAM)
     properties = cluster.folder / "count.conf"
     properties.write_text(cluster.properties({"spark.master.rest.enabled": False}))

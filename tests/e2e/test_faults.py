@@ -22,7 +22,7 @@ def test_the_cap_outlives_no_agent_and_the_agent_outlives_all_but_its_driver(clu
     program.symlink_to(processes.installed("giveway"))
     job = cluster.submit("job", {"spark.giveway.consumer": "small", "spark.giveway.agent": program})
     job.wait_for_rounds(1)
-    work = job.start("busy", seconds=1)
+    work = job.start("busy", tasks=500, seconds=1)
     job.wait_for_tasks(8)
     assert job.cores() == 2
 
@@ -66,7 +66,13 @@ def test_the_cap_outlives_no_agent_and_the_agent_outlives_all_but_its_driver(clu
 def test_nothing_is_drained_without_the_master_and_a_stuck_executor_is_ended(cluster):
     with fakes.Relay(cluster.url) as relay:
         cluster.configure(f'[cluster]\nurl = "{relay.url}"')
-        donor = cluster.submit("donor", {"spark.giveway.drainDeadline": "3s"})
+        donor = cluster.submit(
+            "donor",
+            {
+                "spark.giveway.drainDeadline": "3s",
+                "spark.dynamicAllocation.executorIdleTimeout": "1h",
+            },
+        )
         assert donor.id
         newcomer = cluster.submit("newcomer")
         filling = donor.start("busy", tasks=40, seconds=1)

@@ -17,7 +17,7 @@ def test_an_application_gives_way_busy_and_idle_and_loses_nothing(tmp_path, spar
         assert donor.id  # the master serves the oldest first, so the newcomer must come second
         newcomer = cluster.submit("newcomer")
         cached = donor.run("cache_rdd", label="cache", level="MEMORY_ONLY", seconds=1)
-        work = donor.start("busy", tasks=120)
+        work = donor.start("busy", tasks=200)
         donor.wait_until_settled(2)
         donor.wait_for_tasks(8)
 

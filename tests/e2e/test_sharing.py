@@ -14,7 +14,7 @@ def settled(donor, taker, executors, names):
     donor.wait_until_settled(4)
     assert donor.record()["application"]["cap"] is None
     earlier = len(donor.reclaims())
-    work = taker.start("busy", tasks=150)
+    work = taker.start("busy", tasks=250)
     taker.wait_until_settled(executors)
 
     wait_for("the donor's executors to exit", lambda: len(donor.executors()) == 4 - executors)
@@ -33,7 +33,7 @@ def simulated(cluster, scenario):
 def test_two_busy_applications_settle_as_the_simulator_predicts(cluster):
     cluster.configure("[consumer.light]\n[consumer.heavy]\nweight = 3")
     batch = cluster.submit("batch", {"spark.giveway.consumer": "light"})
-    long_job = batch.start("busy", tasks=500)
+    long_job = batch.start("busy", tasks=900)
     assert batch.id
     newcomer = cluster.submit("newcomer")
     _, halves = settled(batch, newcomer, 2, ["batch", "newcomer"])
