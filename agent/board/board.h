@@ -36,6 +36,8 @@ struct Seat {
   Holder holder = Holder::kNobody;
   std::string head;
   std::optional<policy::Millis> age;  // of `head`, by the reader's clock; absent if unknown
+  // False if all bulletins since the last reading, and the present one, concern only others.
+  bool concerns_us = true;
 };
 
 // What the holder of a seat tells the others.
@@ -43,6 +45,8 @@ struct Bulletin {
   std::string_view head;  // small; written each time
   std::string_view body;  // large; written only when it changes
   bool urgent = false;
+  // The applications whose agents need heed it, and be woken; absent: all. A board may ignore it.
+  std::optional<std::vector<std::string>> concerns;
 };
 
 class Board {

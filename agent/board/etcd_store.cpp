@@ -11,6 +11,8 @@ namespace {
 // By default etcd takes requests of up to 1.5 MiB.
 constexpr std::size_t kMostEtcdValueBytes = (3 << 19) - 4096;
 
+std::string RelayKeyOf(const std::string& seat) { return std::string(kRelayKeyPrefix) + seat; }
+
 class EtcdStore final : public Store {
  public:
   EtcdStore(const Address& address, const Access& access)
@@ -25,10 +27,13 @@ class EtcdStore final : public Store {
     const Instant asked = std::chrono::steady_clock::now();
     const auto current = Renew().and_then([&](std::int64_t revision) -> Result<bool> {
       if (!watch_ || watch_->Refused()) return false;
-      watch_->KeepFollowing(gateway_.CurrentRoute());
       const bool recent = asked - synced_at_ < kSilenceLimit * 3 / 5;
-      if (revision > 0 && recent && watch_->ConfirmAt(revision, asked)) return true;
-      return Audit(asked);
+      // Relays are always a little behind.
+      const bool keeps_up = revision > 0 && recent &&
+                            (watch_->ConfirmAt(revision, asked) ||
+                             (watch_->Narrow() && watch_->Revision() > synced_revision_));
+      watch_->KeepFollowing(gateway_.CurrentRoute(), keeps_up && seat_.empty());
+      return keeps_up ? true : Audit(asked);
     });
     reachable_ = current.has_value();
     if (!current) return ErrorOf(current);
@@ -44,24 +49,36 @@ class EtcdStore final : public Store {
 
   Result<bool> Claim(const std::string& key, const std::string& value) override {
     bool won = false;
-    const auto claim_if = [&](const std::string& condition) {
-      return Transact(key, condition, "request_put", PutRequest(key, value), won);
-    };
     const auto asked = UnderLease([&] {
-      auto ours = claim_if(IsOurs());
+      const std::string relay =
+          watch_ ? watch_->ComposeRelay(kMostEtcdValueBytes - value.size()) : "";
+      const std::string writes =
+          fmt::format(R"({{"request_put":{}}},{{"request_put":{}}})",
+                      PutRequest(RelayKeyOf(key), relay), PutRequest(key, value));
+      auto ours = Transact(key, IsOurs(), writes, won);
       if (!ours || !*ours || won) return ours;
-      return claim_if(R"("target":"CREATE","create_revision":"0")");
+      return Transact(key, R"("target":"CREATE","create_revision":"0")", writes, won);
     });
+    if (asked) seat_ = won ? key : "";
+    if (watch_ && won) {
+      watch_->NoteRelayWritten();
+      watch_->KeepFollowing(gateway_.CurrentRoute(), false);
+    }
+    if (watch_ && seat_.empty()) watch_->StopRelaying();
     if (!asked) return ErrorOf(asked);
     return won;
   }
 
   void Release(const std::string& key) override {
-    if (lease_ == 0) return;
+    std::string removals = Removal(key);
+    if (key == seat_) {
+      removals += "," + Removal(RelayKeyOf(key));
+      seat_.clear();
+      if (watch_) watch_->StopRelaying();
+    }
     bool was_ours = false;
-    const std::string removal = fmt::format(R"({{"key":"{}"}})", Wire(key));
     // A lease that is not renewed takes the key with it.
-    if (!Transact(key, IsOurs(), "request_delete_range", removal, was_ours)) lease_ = 0;
+    if (lease_ != 0 && !Transact(key, IsOurs(), removals, was_ours)) lease_ = 0;
   }
 
   [[nodiscard]] std::size_t MostValueBytes() const override { return kMostEtcdValueBytes; }
@@ -80,11 +97,15 @@ class EtcdStore final : public Store {
                        lease_);
   }
 
+  [[nodiscard]] std::string Removal(const std::string& key) const {
+    return fmt::format(R"({{"request_delete_range":{{"key":"{}"}}}})", Wire(key));
+  }
+
   Result<bool> Transact(const std::string& key, std::string_view condition,
-                        std::string_view operation, std::string_view operands, bool& done) {
+                        std::string_view operations, bool& done) {
     const std::string request =
-        fmt::format(R"({{"compare":[{{"key":"{}","result":"EQUAL",{}}}],"success":[{{"{}":{}}}]}})",
-                    Wire(key), condition, operation, operands);
+        fmt::format(R"({{"compare":[{{"key":"{}","result":"EQUAL",{}}}],"success":[{}]}})",
+                    Wire(key), condition, operations);
     return gateway_.Call("kv/txn", request, [&](const json::View& root) {
       done = root["succeeded"].Exists() && root["succeeded"].Bool();
     });
@@ -169,15 +190,16 @@ class EtcdStore final : public Store {
           }
         });
     if (!listed) return ErrorOf(listed);
-    watch_.emplace(mirror, prefix_, all, synced_revision_);
+    watch_.emplace(mirror, prefix_, std::move(all), synced_revision_);
     mirror.Confirm(asked);
-    watch_->KeepFollowing(gateway_.CurrentRoute());
+    watch_->KeepFollowing(gateway_.CurrentRoute(), seat_.empty());
     return {};
   }
 
   EtcdGateway gateway_;
   std::string prefix_;
   std::int64_t lease_ = 0;
+  std::string seat_;  // the key that we claimed, if any
   bool reachable_ = false;
   Instant synced_at_;
   std::int64_t synced_revision_ = 0;

@@ -4,25 +4,39 @@
 
 namespace giveway::board {
 
-std::string RangeUnder(std::string prefix) {
-  const std::string first = ToBase64(prefix);
+std::string RangeUnder(std::string prefix, std::string_view from_key) {
+  const std::string first = ToBase64(prefix + std::string(from_key));
   ++prefix.back();
   return fmt::format(R"("key":"{}","range_end":"{}")", first, ToBase64(prefix));
 }
 
-EtcdWatch::EtcdWatch(Mirror& mirror, std::string prefix,
-                     const std::map<std::string, std::string>& all, std::int64_t revision)
-    : mirror_(mirror), prefix_(std::move(prefix)), revision_(revision) {
+EtcdWatch::EtcdWatch(Mirror& mirror, std::string prefix, std::map<std::string, std::string> all,
+                     std::int64_t revision)
+    : mirror_(mirror),
+      prefix_(std::move(prefix)),
+      revision_(revision),
+      unrelayed_revision_(revision) {
   for (const auto& [key, value] : all) keys_.insert(key);
+  relayed_ = std::erase_if(
+                 all, [](const auto& item) { return item.first.starts_with(kRelayKeyPrefix); }) > 0;
   mirror_.Replace(all);
 }
 
-void EtcdWatch::KeepFollowing(const EtcdGateway::Route& route) {
-  if (const std::lock_guard lock(mutex_); following_ && route.url == url_) return;
+void EtcdWatch::KeepFollowing(const EtcdGateway::Route& route, bool may_narrow) {
+  std::unique_lock lock(mutex_);
+  relayed_ = relayed_ && may_narrow;
+  if (following_ && route.url == url_ && narrow_ == relayed_) return;
+  lock.unlock();
   thread_ = {};
   url_ = route.url;
+  narrow_ = relayed_ && may_narrow;
   following_ = true;
   thread_ = std::jthread([this, route](const std::stop_token& stop) { Follow(route, stop); });
+}
+
+bool EtcdWatch::Narrow() const {
+  const std::lock_guard lock(mutex_);
+  return narrow_;
 }
 
 bool EtcdWatch::Refused() const {
@@ -37,10 +51,11 @@ std::int64_t EtcdWatch::Revision() const {
 
 bool EtcdWatch::ConfirmAt(std::int64_t revision, Instant asked) {
   const std::lock_guard lock(mutex_);
-  if (goal_) return false;
-  goal_ = {revision, asked};
-  CheckGoal();
-  return true;
+  const bool abreast = goals_.empty();
+  std::erase_if(goals_, [&](const Goal& goal) { return asked - goal.asked >= kSilenceLimit; });
+  goals_.push_back({revision, asked});
+  CheckGoals();
+  return abreast;
 }
 
 bool EtcdWatch::ConfirmBy(const Census& census, Instant asked) {
@@ -51,52 +66,114 @@ bool EtcdWatch::ConfirmBy(const Census& census, Instant asked) {
            (revision_ >= census.newest && std::ssize(keys_) == census.keys);
   });
   if (!agrees) return false;
-  goal_.reset();
+  goals_.clear();
   mirror_.Confirm(asked);
   return true;
+}
+
+std::string EtcdWatch::ComposeRelay(std::size_t most_bytes) {
+  const std::lock_guard lock(mutex_);
+  if (!log_) log_.emplace(revision_);
+  return log_->Compose(revision_, most_bytes);
+}
+
+void EtcdWatch::NoteRelayWritten() {
+  const std::lock_guard lock(mutex_);
+  if (log_) log_->Passed();
+}
+
+void EtcdWatch::StopRelaying() {
+  const std::lock_guard lock(mutex_);
+  log_.reset();
 }
 
 void EtcdWatch::Follow(EtcdGateway::Route route, const std::stop_token& stop) {
   route.options.stop = stop;
   http::Client client(route.options);
   client.Authorize(route.token);
-  const std::string request = fmt::format(R"({{"create_request":{{{},"start_revision":"{}"}}}})",
-                                          RangeUnder(prefix_), Revision() + 1);
-  // A dead connection is found out by what the mirror misses, not by its silence.
-  const auto reply = client.Stream(
-      route.url + "watch", request, std::chrono::hours(1), [&](std::string_view line) {
-        const std::lock_guard lock(mutex_);
-        if (!json::Parse(line, [&](const json::View& root) { Take(root["result"]); })) {
-          refused_ = true;
-        }
-        return !refused_;
-      });
-  const std::lock_guard lock(mutex_);
-  following_ = false;
-  refused_ = refused_ || (reply && reply->status != 200);
-}
-
-void EtcdWatch::Take(const json::View& result) {
-  refused_ = result["canceled"].Exists() && result["canceled"].Bool();
-  for (const json::View& event : result["events"].Items()) {
-    std::string key = DecodedIn(event["kv"]["key"]).erase(0, prefix_.size());
-    if (event["type"].Exists() && event["type"].Text() == "DELETE") {
-      mirror_.Erase(key);
-      keys_.erase(key);
-    } else {
-      mirror_.Set(key, DecodedIn(event["kv"]["value"]));
-      keys_.insert(std::move(key));
-    }
-    revision_ = NumberIn(event["kv"]["mod_revision"]);
+  for (bool gap = true; std::exchange(gap, false);) {
+    const auto on_line = [&](std::string_view line) {
+      const std::lock_guard lock(mutex_);
+      if (!json::Parse(line, [&](const json::View& root) { gap = !Take(root["result"]); })) {
+        refused_ = true;
+      }
+      CheckGoals();
+      advanced_.notify_all();
+      return !refused_ && !gap;
+    };
+    // A dead connection is found out by what the mirror misses, not by its silence.
+    const auto reply =
+        client.Stream(route.url + "watch", Request(), std::chrono::hours(1), on_line);
+    const std::lock_guard lock(mutex_);
+    narrow_ = narrow_ && !gap;
+    following_ = gap;
+    refused_ = refused_ || (reply && reply->status != 200);
   }
-  CheckGoal();
-  advanced_.notify_all();
 }
 
-void EtcdWatch::CheckGoal() {
-  if (!goal_ || revision_ < goal_->revision) return;
-  mirror_.Confirm(goal_->asked);
-  goal_.reset();
+std::string EtcdWatch::Request() const {
+  const std::lock_guard lock(mutex_);
+  return fmt::format(R"({{"create_request":{{{},"start_revision":"{}"}}}})",
+                     RangeUnder(prefix_, narrow_ ? kRelayKeyPrefix : ""),
+                     (narrow_ ? unrelayed_revision_ : revision_) + 1);
+}
+
+// etcd sends the events of one revision together. A relay is the first of its revision, so that an
+// announcement never reaches the mirror before the records that came with it.
+bool EtcdWatch::Take(const json::View& result) {
+  refused_ = result["canceled"].Exists() && result["canceled"].Bool();
+  const std::int64_t heard_before = unrelayed_revision_;
+  for (const json::View& event : result["events"].Items()) {
+    Relay::Change change{.key = DecodedIn(event["kv"]["key"]).erase(0, prefix_.size()),
+                         .revision = NumberIn(event["kv"]["mod_revision"])};
+    const bool removed = event["type"].Exists() && event["type"].Text() == "DELETE";
+    if (!removed) change.value = DecodedIn(event["kv"]["value"]);
+    const std::int64_t revision = change.revision;
+    // A watch that has just widened goes over some ground again.
+    if (change.key < kRelayKeyPrefix || revision > heard_before) {
+      if (!removed && change.key.starts_with(kRelayKeyPrefix)) {
+        relayed_ = TakeRelay(*change.value, revision);
+        if (narrow_ && !relayed_) return false;
+      }
+      Apply(std::move(change));
+    }
+    unrelayed_revision_ = std::max(unrelayed_revision_, revision);
+    // The end of a lease removes a record in the same revision as a seat.
+    if (!narrow_ || (!removed && revision == revision_ + 1)) revision_ = revision;
+  }
+  return true;
+}
+
+bool EtcdWatch::TakeRelay(const std::string& value, std::int64_t revision) {
+  auto relay = DecodeRelay(value, revision);
+  if (!relay || relay->since > revision_) return false;
+  if (!narrow_) return true;
+  for (Relay::Change& change : relay->changes) {
+    if (change.revision > revision_) Apply(std::move(change));
+  }
+  revision_ = std::max(revision_, relay->through);
+  return true;
+}
+
+void EtcdWatch::Apply(Relay::Change change) {
+  if (change.value) {
+    keys_.insert(change.key);
+  } else {
+    keys_.erase(change.key);
+  }
+  if (change.key.starts_with(kRelayKeyPrefix)) return;
+  if (change.value) {
+    mirror_.Set(change.key, *change.value, Instant::clock::now() - change.age);
+  } else {
+    mirror_.Erase(change.key);
+  }
+  if (log_ && change.key < kRelayKeyPrefix) log_->Note(std::move(change));
+}
+
+void EtcdWatch::CheckGoals() {
+  for (; !goals_.empty() && goals_.front().revision <= revision_; goals_.pop_front()) {
+    mirror_.Confirm(goals_.front().asked);
+  }
 }
 
 }  // namespace giveway::board

@@ -1,19 +1,21 @@
-// Feeds a mirror from one watch on etcd, and keeps count of how far it has come.
+// Feeds a mirror from one watch on etcd, and keeps count of how far it has come. A wide watch hears
+// every key. A narrow one takes the records from relays, and widens when those leave a gap.
 #pragma once
 
 #include <condition_variable>
+#include <deque>
 #include <mutex>
 #include <optional>
 #include <set>
 #include <thread>
 
 #include "agent/board/etcd_gateway.h"
-#include "agent/board/store.h"
+#include "agent/board/etcd_relay.h"
 
 namespace giveway::board {
 
-// The members of a request that name every key under `prefix`, which ends in a slash.
-[[nodiscard]] std::string RangeUnder(std::string prefix);
+// The members of a request that name the keys under `prefix`, which ends in a slash.
+[[nodiscard]] std::string RangeUnder(std::string prefix, std::string_view from_key = {});
 
 class EtcdWatch {
  public:
@@ -25,21 +27,30 @@ class EtcdWatch {
   };
 
   // Fills the mirror with `all`, as of `revision`.
-  EtcdWatch(Mirror& mirror, std::string prefix, const std::map<std::string, std::string>& all,
+  EtcdWatch(Mirror& mirror, std::string prefix, std::map<std::string, std::string> all,
             std::int64_t revision);
 
-  // Carries on where it was, if its connection has ended or goes to another member.
-  void KeepFollowing(const EtcdGateway::Route& route);
+  // Carries on where it was, if its connection has ended, goes to another member, or is to change
+  // its width. It is narrow if it may be, and somebody relays.
+  void KeepFollowing(const EtcdGateway::Route& route, bool may_narrow);
+  [[nodiscard]] bool Narrow() const;
 
   // The changes that it needs next were compacted away, or etcd will not show them.
   [[nodiscard]] bool Refused() const;
+  // The mirror has every write up to this one.
   [[nodiscard]] std::int64_t Revision() const;
 
-  // Confirms the mirror once it has reached `revision`. False, with nothing done, if it has yet to
-  // reach the one named before.
+  // Confirms the mirror once it has reached `revision`. False if it has yet to reach an earlier
+  // one.
   [[nodiscard]] bool ConfirmAt(std::int64_t revision, Instant asked);
   // Waits a moment for the mirror to agree with `census`, and confirms it if it does.
   [[nodiscard]] bool ConfirmBy(const Census& census, Instant asked);
+
+  // Changes are kept for the next relay from the first one that is composed, until it is told to
+  // stop.
+  [[nodiscard]] std::string ComposeRelay(std::size_t most_bytes);
+  void NoteRelayWritten();
+  void StopRelaying();
 
  private:
   struct Goal {
@@ -48,8 +59,12 @@ class EtcdWatch {
   };
 
   void Follow(EtcdGateway::Route route, const std::stop_token& stop);
-  void Take(const json::View& result);
-  void CheckGoal();
+  [[nodiscard]] std::string Request() const;
+  // Both are false at a gap.
+  bool Take(const json::View& result);
+  bool TakeRelay(const std::string& value, std::int64_t revision);
+  void Apply(Relay::Change change);
+  void CheckGoals();
 
   Mirror& mirror_;
   std::string prefix_;
@@ -58,7 +73,11 @@ class EtcdWatch {
   std::condition_variable advanced_;
   std::set<std::string> keys_;
   std::int64_t revision_;
-  std::optional<Goal> goal_;
+  std::int64_t unrelayed_revision_;  // how far the keys that everybody watches have come
+  std::deque<Goal> goals_;
+  std::optional<RelayLog> log_;
+  bool relayed_ = false;  // the last that it heard of relays was one that it could use
+  bool narrow_ = false;
   bool following_ = false;
   bool refused_ = false;
   std::jthread thread_;

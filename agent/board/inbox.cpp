@@ -2,6 +2,8 @@
 
 #include <sys/eventfd.h>
 
+#include <algorithm>
+
 #include "common/json_fields.h"
 
 namespace giveway::board {
@@ -26,13 +28,13 @@ void Inbox::Replace(const std::map<std::string, std::string>& all) {
     Note(held.first, News::kUrgent);
     return true;
   });
-  for (const auto& [key, value] : all) Deliver(key, OpenEnvelope(value), false);
+  for (const auto& [key, value] : all) Deliver(key, {OpenEnvelope(value), Instant::clock::now()});
 }
 
-void Inbox::Set(const std::string& key, const std::string& value) {
-  Envelope envelope = OpenEnvelope(value);
+void Inbox::Set(const std::string& key, const std::string& value, Instant written) {
+  Letter letter{OpenEnvelope(value), written, true};
   const std::lock_guard lock(mutex_);
-  Deliver(key, std::move(envelope), true);
+  Deliver(key, std::move(letter));
 }
 
 void Inbox::Erase(const std::string& key) {
@@ -47,6 +49,7 @@ void Inbox::Confirm(Instant asked) {
 
 void Inbox::Attend(const Interest& interest) {
   const std::lock_guard lock(mutex_);
+  concerned_ = concerned_ || interest.seat != interest_.seat;
   interest_ = interest;
 }
 
@@ -80,19 +83,31 @@ News Inbox::TakeRecordNews() {
   return std::exchange(record_news_, News::kNone);
 }
 
-void Inbox::Deliver(const std::string& key, Envelope envelope, bool witnessed) {
-  std::shared_ptr<const Letter>& held = letters_[key];
-  if (held && held->envelope == envelope) return;
-  // In a listing, the last write may hide one that mattered more.
-  Note(key, witnessed ? envelope.news : News::kUrgent);
-  held = std::make_shared<const Letter>(
-      Letter{std::move(envelope), std::chrono::steady_clock::now(), witnessed});
+bool Inbox::TakeConcern() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(concerned_, false);
 }
 
-void Inbox::Note(const std::string& key, News news) {
+void Inbox::Deliver(const std::string& key, Letter letter) {
+  std::shared_ptr<const Letter>& held = letters_[key];
+  if (held && held->envelope == letter.envelope) return;
+  const auto& concerns = letter.envelope.concerns;
+  if (letter.witnessed) {
+    Note(key, letter.envelope.news,
+         !concerns || std::count(concerns->begin(), concerns->end(), interest_.own_id) > 0);
+  } else {
+    // In a listing, the last write may hide one that mattered more.
+    Note(key, News::kUrgent);
+  }
+  held = std::make_shared<const Letter>(std::move(letter));
+}
+
+void Inbox::Note(const std::string& key, News news, bool concerns_us) {
   const bool others_record = key.starts_with(kRecordKeyPrefix) && key != interest_.own_record;
+  const bool for_us = key == interest_.seat && concerns_us;
   if (others_record) record_news_ = std::max(record_news_, news);
-  if (news == News::kUrgent && (others_record ? interest_.records : key == interest_.seat)) {
+  concerned_ = concerned_ || for_us;
+  if (news == News::kUrgent && (others_record ? interest_.records : for_us)) {
     eventfd_write(bell_.Get(), 1);
   }
 }

@@ -23,6 +23,7 @@ struct Envelope {
   News news = News::kNone;
   std::int64_t written_ms = 0;  // since the epoch
   std::string packed;
+  std::optional<std::vector<std::string>> concerns;  // of a bulletin
 
   bool operator==(const Envelope&) const = default;
 
@@ -31,6 +32,7 @@ struct Envelope {
     field("news", self.news);
     field("written_ms", self.written_ms);
     field("packed", self.packed);
+    field("concerns", self.concerns);
   }
 };
 
@@ -44,6 +46,7 @@ class Inbox final : public Mirror {
  public:
   // Whose news wakes the agent.
   struct Interest {
+    std::string own_id;
     std::string own_record;
     std::string seat;  // empty while the agent holds it
     bool records = true;
@@ -52,7 +55,7 @@ class Inbox final : public Mirror {
   Inbox();
 
   void Replace(const std::map<std::string, std::string>& all) override;
-  void Set(const std::string& key, const std::string& value) override;
+  void Set(const std::string& key, const std::string& value, Instant written) override;
   void Erase(const std::string& key) override;
   void Confirm(Instant asked) override;
 
@@ -63,11 +66,13 @@ class Inbox final : public Mirror {
   [[nodiscard]] std::size_t Size() const;
   [[nodiscard]] Instant ConfirmedAt() const;
   [[nodiscard]] News TakeRecordNews();
+  // False if the seat has had no news since the last call, but bulletins that concern only others.
+  [[nodiscard]] bool TakeConcern();
   [[nodiscard]] int Bell() const { return bell_.Get(); }
 
  private:
-  void Deliver(const std::string& key, Envelope envelope, bool witnessed);
-  void Note(const std::string& key, News news);
+  void Deliver(const std::string& key, Letter letter);
+  void Note(const std::string& key, News news, bool concerns_us = true);
 
   UniqueFd bell_;
   mutable std::mutex mutex_;
@@ -75,6 +80,7 @@ class Inbox final : public Mirror {
   Instant confirmed_at_ = Instant::min();
   Interest interest_;
   News record_news_ = News::kNone;
+  bool concerned_ = true;
 };
 
 }  // namespace giveway::board

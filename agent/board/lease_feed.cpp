@@ -67,7 +67,7 @@ void LeaseFeed::OnEvent(const kube::UntypedMirror::Object& object, bool deleted)
   keys_[key] = lease;
   if (deleted) keys_.erase(key);
   if (!deleted && Counts(*lease)) {
-    mirror_.Set(key, kube::ValueAt(lease->annotations, kValueAnnotation));
+    mirror_.Set(key, kube::ValueAt(lease->annotations, kValueAnnotation), Instant::clock::now());
   } else {
     mirror_.Erase(key);
   }
@@ -126,7 +126,7 @@ void LeaseFeed::SetLive(const std::string& writer, bool live) {
   for (const auto& [key, lease] : keys_) {
     if (WriterOf(*lease) != writer) continue;
     if (live) {
-      mirror_.Set(key, kube::ValueAt(lease->annotations, kValueAnnotation));
+      mirror_.Set(key, kube::ValueAt(lease->annotations, kValueAnnotation), Instant::clock::now());
     } else {
       mirror_.Erase(key);
     }

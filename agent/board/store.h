@@ -20,7 +20,7 @@ class Mirror {
   virtual ~Mirror() = default;
 
   virtual void Replace(const std::map<std::string, std::string>& all) = 0;
-  virtual void Set(const std::string& key, const std::string& value) = 0;
+  virtual void Set(const std::string& key, const std::string& value, Instant written) = 0;
   // Also when the key's writer has not renewed it for kSilenceLimit.
   virtual void Erase(const std::string& key) = 0;
   // Says that it has been fed everything that was written before `asked`. An open connection does

@@ -64,6 +64,7 @@ class StoreBoard final : public Board {
     record.version = kRecordVersion;
     if (std::string key = KeyOf(record.application); key != interest_.own_record) {
       if (!interest_.own_record.empty()) store_->Release(interest_.own_record);
+      interest_.own_id = record.application.id;
       interest_.own_record = std::move(key);
       inbox_.Attend(interest_);
       record_sent_.reset();
@@ -127,6 +128,7 @@ class StoreBoard final : public Board {
     election_ = election;
     if (const auto current = RequireCurrent(); !current) return ErrorOf(current);
     Seat seat;
+    const bool concerned = inbox_.TakeConcern();
     const auto letter = inbox_.Find(SeatKey());
     // A pause may have cost the seat, which only the next announcement would show.
     if (seated_at_ && Since(*seated_at_) < kSilenceLimit) {
@@ -135,6 +137,7 @@ class StoreBoard final : public Board {
       seat.holder = Seat::Holder::kAnother;
       seat.head = Unpack(letter->envelope.packed, kMaxBulletinBytes).value_or("");
       if (letter->witnessed) seat.age = Since(letter->arrived);
+      seat.concerns_us = concerned || !letter->envelope.concerns;
     }
     if (seat.holder != Seat::Holder::kUs) Resign();
     Follow(seat.holder);
@@ -233,34 +236,31 @@ class StoreBoard final : public Board {
     return letter && letter->envelope == sent->envelope;
   }
 
-  [[nodiscard]] Result<Envelope> Seal(std::string_view text, News news) const {
-    constexpr std::size_t kEnvelopeBytes = 128;
-    Envelope envelope{Envelope::kVersion, news, WallClock().count(), Pack(text)};
-    const std::size_t most = store_->MostValueBytes();
-    if (envelope.packed.size() + kEnvelopeBytes > most) {
+  [[nodiscard]] Result<std::string> Seal(const Envelope& envelope) const {
+    std::string value = json::Encode(envelope);
+    if (const std::size_t most = store_->MostValueBytes(); value.size() > most) {
       return Failure("{} takes up to {} in a key, and this is {} when packed", store_->Name(),
-                     FormatBytes(static_cast<std::int64_t>(most)),
-                     FormatBytes(std::ssize(envelope.packed)));
+                     FormatBytes(static_cast<std::int64_t>(most)), FormatBytes(std::ssize(value)));
     }
-    return envelope;
+    return value;
   }
 
   Result<> Put(const std::string& key, std::string_view text, News news,
                std::optional<Sent>& sent) {
     sent.reset();
     const Instant start = SteadyNow();
-    auto envelope = Seal(text, news);
-    if (!envelope) return ErrorOf(envelope);
-    auto put = store_->Put(key, json::Encode(*envelope));
-    if (put) sent = {std::move(*envelope), start};
+    Envelope envelope{Envelope::kVersion, news, WallClock().count(), Pack(text)};
+    auto put = Seal(envelope).and_then([&](const auto& value) { return store_->Put(key, value); });
+    if (put) sent = {std::move(envelope), start};
     return put;
   }
 
   Result<bool> Claim(const Bulletin& bulletin) {
-    const auto envelope = Seal(bulletin.head, bulletin.urgent ? News::kUrgent : News::kNone);
-    if (!envelope) return ErrorOf(envelope);
+    const auto value = Seal({Envelope::kVersion, bulletin.urgent ? News::kUrgent : News::kNone,
+                             WallClock().count(), Pack(bulletin.head), bulletin.concerns});
+    if (!value) return ErrorOf(value);
     const Instant start = SteadyNow();
-    auto seated = store_->Claim(SeatKey(), json::Encode(*envelope));
+    auto seated = store_->Claim(SeatKey(), *value);
     if (seated && !*seated) {
       Resign();
       Follow(Seat::Holder::kAnother);

@@ -45,8 +45,11 @@ History::History(const Settings& settings, const Snapshot& snapshot, const Memor
     TimeOffer(application, past);
     past.held = application.held;
 
+    // Of its own too as it was published, which may be long ago: it breaks ties between agents.
+    if (application.movable) {
+      application.past_use = std::clamp(source.notice.past_use, 0, kWholeUseInANotice);
+    }
     const bool told = index != self_ && application.movable;
-    if (told) application.past_use = std::clamp(source.notice.past_use, 0, kWholeUseInANotice);
     if (application.held == 0 && application.wanted > 0 && settings.turn > Millis{0}) {
       application.turns_waited = told ? std::max(source.notice.turns_waited, 0)
                                       : static_cast<int>(application.unserved_for / settings.turn);
@@ -120,7 +123,7 @@ void History::PassOver() {
 void History::RememberUse(const Memory& memory) {
   past_use_ = memory.past_use;
   if (self_ == kNone) return;
-  ApplicationState& self = cluster_.applications[self_];
+  const ApplicationState& self = cluster_.applications[self_];
   if (!memory.decided_at) past_use_ = self.source->notice.past_use * kNoticeUnit;
   past_use_ = std::clamp<std::int64_t>(past_use_, 0, kWholeUse);
   if (memory.decided_at && *memory.decided_at < snapshot_.now && settings_.half_life > Millis{0}) {
@@ -134,7 +137,6 @@ void History::RememberUse(const Memory& memory) {
     past_use_ =
         present + std::llround(static_cast<double>(past_use_ - present) * std::exp2(-half_lives));
   }
-  self.past_use = static_cast<int>(past_use_ / kNoticeUnit);
 }
 
 void History::NoteOffers() {
@@ -158,7 +160,7 @@ void History::NoteOffers() {
 
 Notice History::ToPublish() const {
   if (self_ == kNone) return {};
-  Notice notice{.past_use = cluster_.applications[self_].past_use,
+  Notice notice{.past_use = static_cast<int>(past_use_ / kNoticeUnit),
                 .turns_waited = cluster_.applications[self_].turns_waited};
   for (std::size_t index = 0; index < recollections_.size(); ++index) {
     if (recollections_[index].passed_over_until &&

@@ -72,13 +72,13 @@ Agent::Agent(Parts parts)
     : parts_(std::move(parts)),
       config_(parts_.config),
       plan_hash_(config::Hash(parts_.config.settings)),
-      source_(*parts_.board, parts_.dry_run) {}
+      source_(*parts_.board, parts_.dry_run,
+              [this](const auto& view, const auto& entries) { return LookAt(view, entries); }) {}
 
 Result<Millis> Agent::Step(const spark::Report& report, Millis now) {
   const auto done = Observe(report, now).and_then([&] {
-    if (plan_holds_until_ <= now || decided_on_ != source_.Current()) {
-      return DecideAndAct(report, now);
-    }
+    const bool news = news_since_plan_ || decided_on_ != source_.Current();
+    if (plan_holds_until_ <= now || (news && !source_.Spared())) return DecideAndAct(report, now);
     return parts_.actuator->Apply(look_.snapshot, plan_, report);
   });
   if (!done) {
@@ -122,7 +122,7 @@ Result<> Agent::Observe(const spark::Report& report, Millis now) {
   if (auto heard = HearNews(); !heard) return heard;
   const bool was_blind = source_.Blind();
   const std::int64_t was_submitted = record_.application.submitted_ms;
-  auto sighted = source_.Update(now);
+  auto sighted = source_.Update(now, plan_holds_until_ > now);
   const auto& view = source_.Current();
   if (const auto* listed = view ? FindListed(*view, report.application.id) : nullptr) {
     record_.application.submitted_ms = listed->submitted_ms;
@@ -139,7 +139,7 @@ Result<> Agent::Observe(const spark::Report& report, Millis now) {
 
 Result<> Agent::HearNews() {
   return parts_.board->Refresh().map([&](board::News news) {
-    if (news != board::News::kNone) plan_holds_until_.reset();
+    if (news != board::News::kNone) news_since_plan_ = true;
     if (news == board::News::kUrgent) source_.Hurry();
   });
 }
@@ -163,23 +163,31 @@ Result<> Agent::Publish(const spark::Report& report, bool at_once) {
   const bool urgent = at_once || wants_more || gist != published_gist_;
   published_gist_ = std::move(gist);
   published_wanted_ = wanted;
-  if (urgent) source_.Hurry();
+  if (urgent) {
+    source_.Hurry();
+    plan_holds_until_.reset();
+  }
   return parts_.board->Publish(record_, urgent).map([&](bool exact) { board_has_record_ = exact; });
+}
+
+Look Agent::LookAt(const cluster::View& view, const board::Entries& entries) const {
+  Look look = Assemble(config_.Current().settings, view, entries, {plan_hash_, parts_.dry_run});
+  // A dry run's drains never happen, so remembering them would only mislead it.
+  look.snapshot.single_look = parts_.dry_run;
+  return look;
 }
 
 // Even of its own application an agent takes the record that the others have. Two donors that each
 // knew better of themselves could each leave a move to the other.
 Result<policy::Memory> Agent::Decide(const std::string& self, Millis now) {
   decided_on_ = source_.Current();
+  news_since_plan_ = false;
   auto entries = parts_.board->Read(decided_on_->applications, now);
   if (!entries) return ErrorOf(entries);
   if (board_has_record_) (*entries)[self] = {record_, true};
-  look_ =
-      Assemble(config_.Current().settings, *decided_on_, *entries, {plan_hash_, parts_.dry_run});
+  look_ = LookAt(*decided_on_, *entries);
   look_.snapshot.now = now;
   look_.snapshot.self = self;
-  // A dry run's drains never happen, so remembering them would only mislead it.
-  look_.snapshot.single_look = parts_.dry_run;
   auto decision = policy::Decide(look_.settings, look_.snapshot, memory_);
   plan_ = std::move(decision.plan);
   return std::move(decision.memory);

@@ -45,6 +45,7 @@ class Agent {
   Result<> Observe(const spark::Report& report, policy::Millis now);
   Result<> HearNews();
   Result<> Publish(const spark::Report& report, bool at_once = false);
+  [[nodiscard]] Look LookAt(const cluster::View& view, const board::Entries& entries) const;
   Result<policy::Memory> Decide(const std::string& self, policy::Millis now);
   Result<> DecideAndAct(const spark::Report& report, policy::Millis now);
 
@@ -59,6 +60,7 @@ class Agent {
   std::shared_ptr<const cluster::View> decided_on_;
   std::optional<policy::Millis> plan_holds_until_;  // unless there is news
   policy::Millis plan_held_at_{0};
+  bool news_since_plan_ = false;
 
   board::Record record_;
   bool board_has_record_ = false;  // and not an older one

@@ -96,9 +96,10 @@ void ViewSource::Aim(cluster::Access access, const std::string& application_id) 
   failed_at_.reset();
 }
 
-Result<> ViewSource::Update(Millis now) {
-  auto updated = Obtain(now);
-  if (updated && FindListed(*view_, self_) == nullptr) {
+Result<> ViewSource::Update(Millis now, bool has_plan) {
+  spared_ = false;
+  auto updated = Obtain(now, has_plan);
+  if (updated && !spared_ && FindListed(*view_, self_) == nullptr) {
     updated = Failure("{} does not list this application, {}", view_->url, self_);
   }
   if (updated) {
@@ -131,7 +132,7 @@ void ViewSource::Resign() {
   Become(Role::kFollower);
 }
 
-Result<> ViewSource::Obtain(Millis now) {
+Result<> ViewSource::Obtain(Millis now, bool has_plan) {
   auto seat = board_.ReadSeat(election_, now);
   const auto elected = seat.and_then([&](const board::Seat& read) -> Result<bool> {
     return read.holder == Holder::kNobody ? Stand(now) : read.holder == Holder::kUs;
@@ -146,7 +147,11 @@ Result<> ViewSource::Obtain(Millis now) {
     return Poll(now);
   }
   if (Elected()) Become(Role::kFollower);
-  return Follow(*seat, now);
+  spared_ = has_plan && role_ == Role::kFollower && !seat->concerns_us && fresh_until_ > now &&
+            seat->age.value_or(kViewLifetime) < kViewLifetime;
+  if (!spared_) return Follow(*seat, now);
+  fresh_until_ = now - *seat->age + kViewLifetime;
+  return {};
 }
 
 Result<bool> ViewSource::Stand(Millis now) {
@@ -180,6 +185,7 @@ void ViewSource::Become(Role role) {
   polled_at_.reset();
   failing_since_.reset();
   writer_ = {};
+  herald_ = {};
   if (role != Role::kFollower) reader_ = {};
 }
 
@@ -284,7 +290,10 @@ Result<cluster::View> ViewSource::ReadManager(Millis now) {
 
 void ViewSource::Share(bool urgent, Millis now) {
   const bool changed = writer_.Write(*view_, self_);
-  const auto seated = board_.Announce({writer_.Head(), writer_.Body(), urgent || changed}, now);
+  const auto concerns = WhomItConcerns(now);
+  urgent = urgent || changed || (concerns && !concerns->empty());
+  const auto seated = board_.Announce({writer_.Head(), writer_.Body(), urgent, concerns}, now);
+  if (!seated) herald_ = {};
   if (seated && !*seated) Become(Role::kFollower);
   // If the board can be written at all, the view is too large for it.
   const bool too_large = !seated && board_.Announce({HeadWithoutView(self_, "")}, now) == true;
@@ -292,6 +301,18 @@ void ViewSource::Share(bool urgent, Millis now) {
     log::Warning("cannot share the view, so each agent reads the manager: {}",
                  seated.error().message);
   }
+}
+
+std::optional<std::vector<std::string>> ViewSource::WhomItConcerns(Millis now) {
+  if (view_->applications.size() > kFewApplications) {
+    if (const auto entries = board_.Read(view_->applications, now)) {
+      Look look = assemble_(*view_, *entries);
+      look.snapshot.now = now;
+      return herald_.WhomItConcerns(std::move(look));
+    }
+  }
+  herald_ = {};
+  return std::nullopt;
 }
 
 }  // namespace giveway::runtime

@@ -2,12 +2,14 @@
 // and puts the view on the board; the others take it from there.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 
 #include "agent/board/board.h"
 #include "agent/runtime/executor_sizes.h"
+#include "agent/runtime/herald.h"
 #include "agent/runtime/shared_view.h"
 
 namespace giveway::runtime {
@@ -18,15 +20,21 @@ namespace giveway::runtime {
 
 class ViewSource {
  public:
-  ViewSource(board::Board& board, bool dry_run) : board_(board), dry_run_(dry_run) {}
+  // Joins a view with the board's records, as the agent would to decide.
+  using Assembler = std::function<Look(const cluster::View&, const board::Entries&)>;
+
+  ViewSource(board::Board& board, bool dry_run, Assembler assemble)
+      : board_(board), dry_run_(dry_run), assemble_(std::move(assemble)) {}
 
   // Call it before the first Update, and whenever these may have changed.
   void Aim(cluster::Access access, const std::string& application_id);
   // Something has happened that the others must hear of, and that the manager may show.
   void Hurry() { hurried_ = true; }
 
-  // Succeeds if Current() is fresh and lists the application.
-  [[nodiscard]] Result<> Update(policy::Millis now);
+  // Succeeds if Current() is fresh and lists the application. But if the agent `has_plan`, and the
+  // poller says that nothing new concerns it, Current() stays as it is and the agent is Spared.
+  [[nodiscard]] Result<> Update(policy::Millis now, bool has_plan = false);
+  [[nodiscard]] bool Spared() const { return spared_; }
   // The same pointer for as long as nothing has changed.
   [[nodiscard]] const std::shared_ptr<const cluster::View>& Current() const { return view_; }
   [[nodiscard]] policy::Millis UpdateDueIn(policy::Millis now) const;
@@ -39,7 +47,7 @@ class ViewSource {
  private:
   enum class Role { kFollower, kPoller, kAlone };
 
-  Result<> Obtain(policy::Millis now);
+  Result<> Obtain(policy::Millis now, bool has_plan);
   Result<bool> Stand(policy::Millis now);
   policy::Millis PlaceInLine(policy::Millis now);
   void Become(Role role);
@@ -47,9 +55,11 @@ class ViewSource {
   Result<> Poll(policy::Millis now);
   Result<cluster::View> ReadManager(policy::Millis now);
   void Share(bool urgent, policy::Millis now);
+  std::optional<std::vector<std::string>> WhomItConcerns(policy::Millis now);
 
   board::Board& board_;
   bool dry_run_;
+  Assembler assemble_;
   cluster::Access access_;
   std::string self_;
   std::string election_;
@@ -60,6 +70,7 @@ class ViewSource {
   bool blind_ = false;
 
   ViewReader reader_;
+  bool spared_ = false;
   std::optional<policy::Millis> fresh_until_;
   std::optional<policy::Millis> unserved_since_;  // by a poller that is alive
   std::optional<policy::Millis> stand_at_;
@@ -69,6 +80,7 @@ class ViewSource {
   policy::Millis recovered_at_{0};
   ExecutorSizes sizes_;
   ViewWriter writer_;
+  Herald herald_;
   Result<> polled_;
   std::optional<policy::Millis> polled_at_;
   std::optional<policy::Millis> failing_since_;
