@@ -32,12 +32,12 @@ enum class News { kNone, kChange, kUrgent };
 // The seat of one election, and what its holder last announced.
 struct Seat {
   enum class Holder { kNobody, kUs, kAnother };
+  enum class Concern { kOthersOnly, kUnknown, kUs };
 
   Holder holder = Holder::kNobody;
   std::string head;
-  std::optional<policy::Millis> age;  // of `head`, by the reader's clock; absent if unknown
-  // False if all bulletins since the last reading, and the present one, concern only others.
-  bool concerns_us = true;
+  std::optional<policy::Millis> age;    // of `head`, by the reader's clock; absent if unknown
+  Concern concern = Concern::kUnknown;  // of the present bulletin, and all since the last reading
 };
 
 // What the holder of a seat tells the others.
@@ -61,6 +61,9 @@ class Board {
   // What may have happened to records since the last call; one's own is never urgent. This, Read
   // and ReadSeat fail if the board cannot be shown to be up to date.
   [[nodiscard]] virtual Result<News> Refresh() = 0;
+
+  // Records may be read a second or two after they were written. This fetches those on their way.
+  [[nodiscard]] virtual Result<> CatchUp() { return {}; }
 
   // The records of the applications that the manager lists, if their owners wrote them.
   [[nodiscard]] virtual Result<Entries> Read(const std::vector<policy::Application>& listed,

@@ -14,6 +14,10 @@ namespace giveway::board {
 // The keys before this, which are the records, are relayed. Everybody watches the rest.
 inline constexpr std::string_view kRelayKeyPrefix = "relay-";
 
+[[nodiscard]] inline std::string RelayKeyOf(const std::string& seat) {
+  return std::string(kRelayKeyPrefix) + seat;
+}
+
 // Every change of a relayed key after revision `since`, and up to `through`.
 struct Relay {
   static constexpr int kVersion = 1;

@@ -11,8 +11,6 @@ namespace {
 // By default etcd takes requests of up to 1.5 MiB.
 constexpr std::size_t kMostEtcdValueBytes = (3 << 19) - 4096;
 
-std::string RelayKeyOf(const std::string& seat) { return std::string(kRelayKeyPrefix) + seat; }
-
 class EtcdStore final : public Store {
  public:
   EtcdStore(const Address& address, const Access& access)
@@ -33,7 +31,12 @@ class EtcdStore final : public Store {
                             (watch_->ConfirmAt(revision, asked) ||
                              (watch_->Narrow() && watch_->Revision() > synced_revision_));
       watch_->KeepFollowing(gateway_.CurrentRoute(), keeps_up && seat_.empty());
-      return keeps_up ? true : Audit(asked);
+      if (keeps_up) return true;
+      // One that is merely slow is left to catch up: listing would only add to etcd's load.
+      return Audit(asked).map([&](Finding finding) {
+        return finding == Finding::kCurrent ||
+               (finding == Finding::kBehind && watch_->Revision() > synced_revision_);
+      });
     });
     reachable_ = current.has_value();
     if (!current) return ErrorOf(current);
@@ -41,6 +44,20 @@ class EtcdStore final : public Store {
     if (!*current) return List(mirror);
     synced_revision_ = watch_->Revision();
     return {};
+  }
+
+  void Heed(const std::string& seat) override {
+    if (watch_) watch_->Heed(seat);
+  }
+
+  Result<> CatchUp() override {
+    if (watch_) {
+      watch_->KeepFollowing(gateway_.CurrentRoute(), false);
+      const auto finding = Audit(Instant::clock::now());
+      if (!finding) return ErrorOf(finding);
+      if (*finding == Finding::kCurrent) return {};
+    }
+    return Failure("news from {} is late", Name());
   }
 
   Result<> Put(const std::string& key, const std::string& value) override {
@@ -85,6 +102,7 @@ class EtcdStore final : public Store {
   [[nodiscard]] std::string Name() const override { return gateway_.Name(); }
 
  private:
+  enum class Finding { kCurrent, kBehind, kAhead };
   [[nodiscard]] std::string Wire(const std::string& key) const { return ToBase64(prefix_ + key); }
   [[nodiscard]] std::string LeaseRequest() const { return fmt::format(R"({{"ID":"{}"}})", lease_); }
 
@@ -158,8 +176,8 @@ class EtcdStore final : public Store {
   }
 
   // For when the watch does not reach etcd's revision: it may be dead, or only have nothing to
-  // tell. False if the mirror must be filled anew.
-  Result<bool> Audit(Instant asked) {
+  // tell. Unlike a renewal's answer, this one cannot come from a member's past.
+  Result<Finding> Audit(Instant asked) {
     const std::int64_t reached = watch_->Revision();
     EtcdWatch::Census census;
     const std::string request = fmt::format(R"({{{},"keys_only":true,"min_mod_revision":"{}"}})",
@@ -171,9 +189,8 @@ class EtcdStore final : public Store {
       }
     });
     if (!counted) return ErrorOf(counted);
-    if (census.revision < reached) return false;  // etcd was restored from a backup
-    // One that is merely slow is left to catch up: listing would only add to etcd's load.
-    return watch_->ConfirmBy(census, asked) || watch_->Revision() > synced_revision_;
+    if (census.revision < reached) return Finding::kAhead;  // etcd was restored from a backup
+    return watch_->ConfirmBy(census, asked) ? Finding::kCurrent : Finding::kBehind;
   }
 
   Result<> List(Mirror& mirror) {
@@ -192,7 +209,7 @@ class EtcdStore final : public Store {
     if (!listed) return ErrorOf(listed);
     watch_.emplace(mirror, prefix_, std::move(all), synced_revision_);
     mirror.Confirm(asked);
-    watch_->KeepFollowing(gateway_.CurrentRoute(), seat_.empty());
+    watch_->KeepFollowing(gateway_.CurrentRoute(), false);
     return {};
   }
 

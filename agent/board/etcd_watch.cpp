@@ -17,8 +17,7 @@ EtcdWatch::EtcdWatch(Mirror& mirror, std::string prefix, std::map<std::string, s
       revision_(revision),
       unrelayed_revision_(revision) {
   for (const auto& [key, value] : all) keys_.insert(key);
-  relayed_ = std::erase_if(
-                 all, [](const auto& item) { return item.first.starts_with(kRelayKeyPrefix); }) > 0;
+  std::erase_if(all, [](const auto& item) { return item.first.starts_with(kRelayKeyPrefix); });
   mirror_.Replace(all);
 }
 
@@ -32,6 +31,11 @@ void EtcdWatch::KeepFollowing(const EtcdGateway::Route& route, bool may_narrow) 
   narrow_ = relayed_ && may_narrow;
   following_ = true;
   thread_ = std::jthread([this, route](const std::stop_token& stop) { Follow(route, stop); });
+}
+
+void EtcdWatch::Heed(const std::string& seat) {
+  const std::lock_guard lock(mutex_);
+  if (std::exchange(seat_, seat) != seat) relayed_ = false;
 }
 
 bool EtcdWatch::Narrow() const {
@@ -131,8 +135,9 @@ bool EtcdWatch::Take(const json::View& result) {
     const std::int64_t revision = change.revision;
     // A watch that has just widened goes over some ground again.
     if (change.key < kRelayKeyPrefix || revision > heard_before) {
-      if (!removed && change.key.starts_with(kRelayKeyPrefix)) {
-        relayed_ = TakeRelay(*change.value, revision);
+      if (!removed && !seat_.empty() && (change.key == seat_ || change.key == RelayKeyOf(seat_))) {
+        if (change.key != seat_ && TakeRelay(*change.value, revision)) relayed_at_ = revision;
+        relayed_ = relayed_at_ == revision;
         if (narrow_ && !relayed_) return false;
       }
       Apply(std::move(change));

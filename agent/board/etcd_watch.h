@@ -31,8 +31,9 @@ class EtcdWatch {
             std::int64_t revision);
 
   // Carries on where it was, if its connection has ended, goes to another member, or is to change
-  // its width. It is narrow if it may be, and somebody relays.
+  // its width. It is narrow if it may be, and the holder of the heeded seat relays.
   void KeepFollowing(const EtcdGateway::Route& route, bool may_narrow);
+  void Heed(const std::string& seat);
   [[nodiscard]] bool Narrow() const;
 
   // The changes that it needs next were compacted away, or etcd will not show them.
@@ -76,7 +77,9 @@ class EtcdWatch {
   std::int64_t unrelayed_revision_;  // how far the keys that everybody watches have come
   std::deque<Goal> goals_;
   std::optional<RelayLog> log_;
-  bool relayed_ = false;  // the last that it heard of relays was one that it could use
+  std::string seat_;
+  std::int64_t relayed_at_ = 0;  // the revision of that seat's last relay
+  bool relayed_ = false;         // its last announcement came with one that could be used
   bool narrow_ = false;
   bool following_ = false;
   bool refused_ = false;

@@ -9,6 +9,14 @@
 namespace giveway::board {
 namespace {
 
+using Concern = Seat::Concern;
+
+Concern ConcernOf(const Envelope& envelope, const std::string& id) {
+  if (!envelope.concerns) return Concern::kUnknown;
+  const bool named = std::count(envelope.concerns->begin(), envelope.concerns->end(), id) > 0;
+  return named ? Concern::kUs : Concern::kOthersOnly;
+}
+
 Envelope OpenEnvelope(const std::string& value) {
   auto envelope = json::Decode<Envelope>(value);
   if (!envelope || envelope->version != Envelope::kVersion || envelope->written_ms < 0) {
@@ -49,7 +57,7 @@ void Inbox::Confirm(Instant asked) {
 
 void Inbox::Attend(const Interest& interest) {
   const std::lock_guard lock(mutex_);
-  concerned_ = concerned_ || interest.seat != interest_.seat;
+  if (interest.seat != interest_.seat) concern_ = Concern::kUnknown;
   interest_ = interest;
 }
 
@@ -83,18 +91,16 @@ News Inbox::TakeRecordNews() {
   return std::exchange(record_news_, News::kNone);
 }
 
-bool Inbox::TakeConcern() {
+Concern Inbox::TakeConcern() {
   const std::lock_guard lock(mutex_);
-  return std::exchange(concerned_, false);
+  return std::exchange(concern_, Concern::kOthersOnly);
 }
 
 void Inbox::Deliver(const std::string& key, Letter letter) {
   std::shared_ptr<const Letter>& held = letters_[key];
   if (held && held->envelope == letter.envelope) return;
-  const auto& concerns = letter.envelope.concerns;
   if (letter.witnessed) {
-    Note(key, letter.envelope.news,
-         !concerns || std::count(concerns->begin(), concerns->end(), interest_.own_id) > 0);
+    Note(key, letter.envelope.news, ConcernOf(letter.envelope, interest_.own_id));
   } else {
     // In a listing, the last write may hide one that mattered more.
     Note(key, News::kUrgent);
@@ -102,11 +108,11 @@ void Inbox::Deliver(const std::string& key, Letter letter) {
   held = std::make_shared<const Letter>(std::move(letter));
 }
 
-void Inbox::Note(const std::string& key, News news, bool concerns_us) {
+void Inbox::Note(const std::string& key, News news, Concern concern) {
   const bool others_record = key.starts_with(kRecordKeyPrefix) && key != interest_.own_record;
-  const bool for_us = key == interest_.seat && concerns_us;
+  const bool for_us = key == interest_.seat && concern != Concern::kOthersOnly;
   if (others_record) record_news_ = std::max(record_news_, news);
-  concerned_ = concerned_ || for_us;
+  if (for_us) concern_ = std::max(concern_, concern);
   if (news == News::kUrgent && (others_record ? interest_.records : for_us)) {
     eventfd_write(bell_.Get(), 1);
   }

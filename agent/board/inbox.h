@@ -66,13 +66,13 @@ class Inbox final : public Mirror {
   [[nodiscard]] std::size_t Size() const;
   [[nodiscard]] Instant ConfirmedAt() const;
   [[nodiscard]] News TakeRecordNews();
-  // False if the seat has had no news since the last call, but bulletins that concern only others.
-  [[nodiscard]] bool TakeConcern();
+  // Of the seat's news since the last call.
+  [[nodiscard]] Seat::Concern TakeConcern();
   [[nodiscard]] int Bell() const { return bell_.Get(); }
 
  private:
   void Deliver(const std::string& key, Letter letter);
-  void Note(const std::string& key, News news, bool concerns_us = true);
+  void Note(const std::string& key, News news, Seat::Concern concern = Seat::Concern::kUnknown);
 
   UniqueFd bell_;
   mutable std::mutex mutex_;
@@ -80,7 +80,7 @@ class Inbox final : public Mirror {
   Instant confirmed_at_ = Instant::min();
   Interest interest_;
   News record_news_ = News::kNone;
-  bool concerned_ = true;
+  Seat::Concern concern_ = Seat::Concern::kUnknown;
 };
 
 }  // namespace giveway::board

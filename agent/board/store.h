@@ -42,6 +42,11 @@ class Store {
   // its keys. The board writes again those that it misses in the mirror.
   [[nodiscard]] virtual Result<> Sync(Mirror& mirror) = 0;
 
+  // Names the seat whose holder may pass the records on, if the store has that done.
+  virtual void Heed(const std::string& /*seat*/) {}
+  // Brings the mirror up to this moment, if it is fed by a detour.
+  [[nodiscard]] virtual Result<> CatchUp() { return {}; }
+
   [[nodiscard]] virtual Result<> Put(const std::string& key, const std::string& value) = 0;
   // Writes only if the key is absent, has run out, or is ours, in one atomic step.
   [[nodiscard]] virtual Result<bool> Claim(const std::string& key, const std::string& value) = 0;

@@ -91,6 +91,10 @@ class StoreBoard final : public Board {
     return std::max(inbox_.TakeRecordNews(), std::exchange(own_news_, News::kNone));
   }
 
+  Result<> CatchUp() override {
+    return Sync().and_then([&] { return store_->CatchUp(); });
+  }
+
   Result<Entries> Read(const std::vector<policy::Application>& listed, Millis /*now*/) override {
     if (const auto current = RequireCurrent(); !current) return ErrorOf(current);
     auto known = std::exchange(opened_, {});
@@ -126,9 +130,10 @@ class StoreBoard final : public Board {
   Result<Seat> ReadSeat(const std::string& election, Millis /*now*/) override {
     if (election != election_) Resign();
     election_ = election;
+    store_->Heed(SeatKey());
     if (const auto current = RequireCurrent(); !current) return ErrorOf(current);
     Seat seat;
-    const bool concerned = inbox_.TakeConcern();
+    const Seat::Concern concern = inbox_.TakeConcern();
     const auto letter = inbox_.Find(SeatKey());
     // A pause may have cost the seat, which only the next announcement would show.
     if (seated_at_ && Since(*seated_at_) < kSilenceLimit) {
@@ -137,7 +142,7 @@ class StoreBoard final : public Board {
       seat.holder = Seat::Holder::kAnother;
       seat.head = Unpack(letter->envelope.packed, kMaxBulletinBytes).value_or("");
       if (letter->witnessed) seat.age = Since(letter->arrived);
-      seat.concerns_us = concerned || !letter->envelope.concerns;
+      if (letter->envelope.concerns) seat.concern = concern;
     }
     if (seat.holder != Seat::Holder::kUs) Resign();
     Follow(seat.holder);
@@ -223,9 +228,11 @@ class StoreBoard final : public Board {
 
   Result<> RequireCurrent() {
     if (auto synced = Sync(); !synced) return synced;
-    if (inbox_.ConfirmedAt() < SteadyNow() - kSilenceLimit) {
-      return Failure("news from {} is late", store_->Name());
+    const auto late = [&] { return inbox_.ConfirmedAt() < SteadyNow() - kSilenceLimit; };
+    if (late() && std::exchange(caught_up_after_, synced_at_) != synced_at_) {
+      std::ignore = store_->CatchUp();
     }
+    if (late()) return Failure("news from {} is late", store_->Name());
     return {};
   }
 
@@ -281,6 +288,7 @@ class StoreBoard final : public Board {
   Inbox inbox_;  // outlives the store, which feeds it
   std::unique_ptr<Store> store_;
   std::optional<Instant> synced_at_;
+  std::optional<Instant> caught_up_after_;  // which is tried once for each Sync
   Result<> synced_;
   Inbox::Interest interest_;
   std::map<std::string, Opened> opened_;  // by key

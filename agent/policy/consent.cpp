@@ -9,6 +9,7 @@ namespace {
 using enum Obstacle::Kind;
 
 constexpr Millis kAssumedTaskTime{10'000};
+constexpr Millis kNegligibleDelay{2000};
 constexpr std::int64_t kBytesMovedPerMillisecond = 100'000;
 
 }  // namespace
@@ -21,6 +22,15 @@ void Cost::Add(const Cost& other) {
   delay = std::max(delay, other.delay);
   bytes += other.bytes;
   age += other.age;
+}
+
+bool ClearlyCheaper(Cost one, Cost other) {
+  one.age = other.age;
+  if (one.busy > 0 && std::chrono::abs(one.delay - other.delay) <= kNegligibleDelay) {
+    one.delay = other.delay;
+    one.bytes = other.bytes;
+  }
+  return one < other;
 }
 
 Cost Consent::CostOf(int executor) const {

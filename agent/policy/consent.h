@@ -39,6 +39,7 @@ struct Victim {
 //   5. is gone sooner, by its tasks' expected end and the bytes that it must move;
 //   6. holds less data;
 //   7. is younger.
+// Between applications, see ClearlyCheaper.
 struct Cost {
   bool last = false;
   std::int64_t lost_bytes = 0;
@@ -52,6 +53,11 @@ struct Cost {
 
   void Add(const Cost& other);
 };
+
+// Each agent sees the others' clocks a little behind, and their figures a little old. If those
+// decided between applications, each donor could leave the move to another, for ever. So age does
+// not count, nor do small differences between busy executors.
+[[nodiscard]] bool ClearlyCheaper(Cost one, Cost other);
 
 class Consent {
  public:

@@ -61,6 +61,7 @@ VictimSearch::VictimSearch(Cluster& cluster, int pool, RoomFinder& room, const C
         cheapest = std::min(cheapest, consent.CostOf(executor));
       }
     }
+    cheapest.age = {};  // as in ClearlyCheaper
     if (cheapest.busy == 0) idle.emplace_back(cheapest, seat.leaf);
   }
   std::sort(idle.begin(), idle.end());
@@ -200,10 +201,19 @@ void VictimSearch::SearchDonor(int leaf) {
     if (!move) continue;
     const bool unbeatable = move->victims.size() == 1 && move->cost.lost_bytes == 0 &&
                             (move->cost.reach == Reach::kSpare || !Consent::HasSurplus(donor));
-    if (!search_.best || move->cost < search_.best->cost) search_.best = std::move(move);
+    if (IsBestSoFar(*move)) search_.best = std::move(move);
     search_.done = ++search_.options >= kMostOptions;
     if (unbeatable || search_.done) return;
   }
+}
+
+bool VictimSearch::IsBestSoFar(const Move& move) const {
+  if (!search_.best) return true;
+  const auto donor_of = [&](const Move& of) {
+    return cluster_.executors[of.victims.front().executor].application;
+  };
+  return donor_of(move) == donor_of(*search_.best) ? move.cost < search_.best->cost
+                                                   : ClearlyCheaper(move.cost, search_.best->cost);
 }
 
 // A quick test, which spares most of the nodes of a settled cluster a trial: the taker would fit

@@ -47,6 +47,7 @@ class VictimSearch {
   void SearchLevel(int parent, int own_branch);
   void SearchBranch(int branch);
   void SearchDonor(int leaf);
+  [[nodiscard]] bool IsBestSoFar(const Move& move) const;
   [[nodiscard]] bool IsPromising(int anchor);
   [[nodiscard]] std::optional<Move> Assemble(int anchor);
   [[nodiscard]] bool Gather(int anchor, std::vector<int>& chosen);

@@ -77,8 +77,7 @@ Agent::Agent(Parts parts)
 
 Result<Millis> Agent::Step(const spark::Report& report, Millis now) {
   const auto done = Observe(report, now).and_then([&] {
-    const bool news = news_since_plan_ || decided_on_ != source_.Current();
-    if (plan_holds_until_ <= now || (news && !source_.Spared())) return DecideAndAct(report, now);
+    if (plan_holds_until_ <= now || HasNews()) return DecideAndAct(report, now);
     return parts_.actuator->Apply(look_.snapshot, plan_, report);
   });
   if (!done) {
@@ -144,6 +143,12 @@ Result<> Agent::HearNews() {
   });
 }
 
+bool Agent::HasNews() const {
+  const ViewSource::Concern concern = source_.NewsConcerns();
+  if (concern != ViewSource::Concern::kUnknown) return concern == ViewSource::Concern::kUs;
+  return news_since_plan_ || decided_on_ != source_.Current();
+}
+
 Result<> Agent::Publish(const spark::Report& report, bool at_once) {
   policy::Application application = report.application;
   application.submitted_ms = record_.application.submitted_ms;
@@ -197,9 +202,12 @@ Result<> Agent::DecideAndAct(const spark::Report& report, Millis now) {
   const std::string& self = report.application.id;
   NoteSteadyDemand(memory_, plan_held_at_);
   auto memory = Decide(self, now);
-  // But no executor goes on the strength of an old record.
-  if (memory && !board_has_record_ && !parts_.dry_run && DrainsOwn(plan_, self)) {
-    memory = Publish(report, true).and_then([&] { return Decide(self, now); });
+  // But no executor goes on the strength of an old record, its own or another's.
+  if (memory && !parts_.dry_run && DrainsOwn(plan_, self)) {
+    const auto published = board_has_record_ ? Result<>() : Publish(report, true);
+    memory = published.and_then([&] { return parts_.board->CatchUp(); }).and_then([&] {
+      return Decide(self, now);
+    });
   }
   if (!memory) return ErrorOf(memory);
   if (auto applied = parts_.actuator->Apply(look_.snapshot, plan_, report); !applied)

@@ -44,6 +44,7 @@ class Agent {
  private:
   Result<> Observe(const spark::Report& report, policy::Millis now);
   Result<> HearNews();
+  [[nodiscard]] bool HasNews() const;
   Result<> Publish(const spark::Report& report, bool at_once = false);
   [[nodiscard]] Look LookAt(const cluster::View& view, const board::Entries& entries) const;
   Result<policy::Memory> Decide(const std::string& self, policy::Millis now);

@@ -93,13 +93,14 @@ void ViewSource::Aim(cluster::Access access, const std::string& application_id) 
   manager_.reset();
   view_.reset();
   fresh_until_.reset();
+  served_until_.reset();
   failed_at_.reset();
 }
 
 Result<> ViewSource::Update(Millis now, bool has_plan) {
-  spared_ = false;
+  concern_ = Concern::kUnknown;
   auto updated = Obtain(now, has_plan);
-  if (updated && !spared_ && FindListed(*view_, self_) == nullptr) {
+  if (updated && concern_ != Concern::kOthersOnly && FindListed(*view_, self_) == nullptr) {
     updated = Failure("{} does not list this application, {}", view_->url, self_);
   }
   if (updated) {
@@ -147,10 +148,16 @@ Result<> ViewSource::Obtain(Millis now, bool has_plan) {
     return Poll(now);
   }
   if (Elected()) Become(Role::kFollower);
-  spared_ = has_plan && role_ == Role::kFollower && !seat->concerns_us && fresh_until_ > now &&
-            seat->age.value_or(kViewLifetime) < kViewLifetime;
-  if (!spared_) return Follow(*seat, now);
-  fresh_until_ = now - *seat->age + kViewLifetime;
+  concern_ = seat->concern;
+  const bool may_be_spared = has_plan && role_ == Role::kFollower && served_until_ > now &&
+                             seat->age.value_or(kViewLifetime) < kViewLifetime;
+  if (concern_ == Concern::kOthersOnly && !may_be_spared) concern_ = Concern::kUnknown;
+  if (concern_ != Concern::kOthersOnly) {
+    auto followed = Follow(*seat, now);
+    served_until_ = fresh_until_;
+    return followed;
+  }
+  served_until_ = now - *seat->age + kViewLifetime;
   return {};
 }
 

@@ -23,6 +23,8 @@ class ViewSource {
   // Joins a view with the board's records, as the agent would to decide.
   using Assembler = std::function<Look(const cluster::View&, const board::Entries&)>;
 
+  using Concern = board::Seat::Concern;
+
   ViewSource(board::Board& board, bool dry_run, Assembler assemble)
       : board_(board), dry_run_(dry_run), assemble_(std::move(assemble)) {}
 
@@ -32,9 +34,9 @@ class ViewSource {
   void Hurry() { hurried_ = true; }
 
   // Succeeds if Current() is fresh and lists the application. But if the agent `has_plan`, and the
-  // poller says that nothing new concerns it, Current() stays as it is and the agent is Spared.
+  // poller's news concerns only others, Current() stays as it is.
   [[nodiscard]] Result<> Update(policy::Millis now, bool has_plan = false);
-  [[nodiscard]] bool Spared() const { return spared_; }
+  [[nodiscard]] Concern NewsConcerns() const { return concern_; }
   // The same pointer for as long as nothing has changed.
   [[nodiscard]] const std::shared_ptr<const cluster::View>& Current() const { return view_; }
   [[nodiscard]] policy::Millis UpdateDueIn(policy::Millis now) const;
@@ -70,8 +72,9 @@ class ViewSource {
   bool blind_ = false;
 
   ViewReader reader_;
-  bool spared_ = false;
+  Concern concern_ = Concern::kUnknown;
   std::optional<policy::Millis> fresh_until_;
+  std::optional<policy::Millis> served_until_;    // by that view, or by later news for others
   std::optional<policy::Millis> unserved_since_;  // by a poller that is alive
   std::optional<policy::Millis> stand_at_;
 
