@@ -18,7 +18,8 @@ using Clock = std::chrono::steady_clock;
 // Queues change rarely, and their reply is the largest.
 constexpr auto kQueuesLast = 5s;
 constexpr auto kSettingsLast = 5min;
-// One container can take another's place and leave an application's totals as they were.
+// One container can take another's place and leave an application's totals as they were. So they
+// are asked for again after this long, but for one application in a reading.
 constexpr auto kContainersLast = 10s;
 // A ResourceManager that takes over learns of nodes and containers only as each reports again.
 constexpr auto kRecovery = 10s;
@@ -123,6 +124,8 @@ class ResourceManager final : public Manager {
   Result<> RefreshDetails(const Reported& reported) {
     auto known = std::exchange(replies_.details, {});
     auto listed_before = std::exchange(listed_, {});
+    Clock::time_point turn = Clock::now();
+    for (const auto& [id, listed] : listed_before) turn = std::min(turn, listed.due);
     for (const App& app : replies_.apps) {
       Details& details = replies_.details[app.id] = std::move(known[app.id]);
       if (!app.requests.empty() && !app.accepted) details.label = app.requests.front().label;
@@ -142,7 +145,7 @@ class ResourceManager final : public Manager {
       if (app.running_containers == 0) {
         details.containers.emplace();
       } else if (before.allocated == now.allocated && before.reported == now.reported &&
-                 Clock::now() < before.due && !Suspect(app, details, now.reported)) {
+                 turn < before.due && !Suspect(app, details, now.reported)) {
         now.due = before.due;
       } else if (auto read = ReadContainers(app, details); !read) {
         return read;

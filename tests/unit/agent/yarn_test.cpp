@@ -2,6 +2,8 @@
 // "newcomer" asks for 1 GiB in queue b. Each queue has 50%, and may grow to 100%.
 #include <gmock/gmock.h>
 
+#include <thread>
+
 #include "agent/cluster/yarn_scheduler.h"
 #include "agent/runtime/look.h"
 #include "tests/unit/agent/fake_server.h"
@@ -193,6 +195,24 @@ TEST_F(Yarn, AsksForContainersOnlyWhenTheyMayHaveChanged) {
   Edit("apps", R"("allocatedMB":4096)", R"("allocatedMB":3072)");
   Decide();
   EXPECT_EQ(first_.Requests(Path("containers")), 2);
+}
+
+TEST_F(Yarn, ApplicationsThatLookUnchangedTakeTurnsToBeAskedAbout) {
+  Edit("apps", R"("runningContainers":0)", R"("runningContainers":1)");
+  Show(first_);
+  const std::string other =
+      Edited(Edited(Path("containers"), donor_, newcomer_), stamp_, "1798219667058_0002");
+  const auto asked = [&] { return first_.Requests(Path("containers")) + first_.Requests(other); };
+  ASSERT_TRUE(Read());
+  ASSERT_EQ(asked(), 2);
+  // Long enough between readings for both to fall due.
+  for (int readings = 0; asked() == 2 && readings < 100; ++readings) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(700));
+    ASSERT_TRUE(Read());
+  }
+  EXPECT_EQ(asked(), 3);
+  ASSERT_TRUE(Read());
+  EXPECT_EQ(first_.Requests(other), 2);
 }
 
 TEST_F(Yarn, AContainerThatIsGrantedButNotListedYetIsNotMadeRoomForAgain) {
