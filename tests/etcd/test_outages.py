@@ -50,11 +50,6 @@ class Scene:
         self.fleet.finish(newcomer)
         self.fleet.wait_for("the donor to grow back", lambda: len(self.donor.executors) == 3)
 
-    def wait_for_polls(self, count):
-        requests = self.fleet.master_requests
-        goal = requests["/json/"] + count
-        self.fleet.wait_for(f"{count} more polls", lambda: requests["/json/"] >= goal)
-
     def status(self, board):
         config = self.folder / "status.toml"
         config.write_text(f"[board]\n{board}")
@@ -82,7 +77,7 @@ def test_agents_share_one_poll_a_second_and_an_idle_one_writes_nothing(scene):
             return [records.get(each.id) for each in idle], it.fleet.master_requests["/app/"]
 
         before, start = look(), time.monotonic()
-        it.wait_for_polls(4)
+        it.fleet.wait_for_polls(4)
         return look() == before and time.monotonic() - start > 2.5
 
     it.fleet.wait_for("four quiet polls", quiet)
@@ -100,7 +95,7 @@ def test_another_agent_takes_over_when_the_poller(scene, fate):
         assert it.poller.id not in [*it.etcd.pollers(), *it.etcd.records()]
     elif fate == "loses its driver":
         it.poller.paused = True
-        it.wait_for_polls(3)
+        it.fleet.wait_for_polls(3)
     else:
         it.poller.agent.send_signal(signals[fate])
     it.fleet.wait_for("a new poller", lambda: it.etcd.pollers() == [it.donor.id])
@@ -147,14 +142,15 @@ def test_a_watch_that_was_compacted_away_starts_anew(scene):
 def test_other_users_of_etcd_and_garbage_on_the_board_do_no_harm(scene):
     it = scene()
     relay = it.start_behind_relay()
-    watches = relay.watches
+    listings = relay.listings
     for value in ["", "[" * 100_000, '{"version": 1, "packed": "?"}', '{"version": 9}']:
         it.etcd.call("kv/put", key=encoded(f"/giveway/record-{len(value)}"), value=encoded(value))
+        it.etcd.call("kv/put", key=encoded(f"/giveway/relay-{len(value)}"), value=encoded(value))
     for _ in range(6):
         it.etcd.call("kv/put", key=encoded("/giveway-not-ours"))
-        it.wait_for_polls(1)
+        it.fleet.wait_for_polls(1)
     it.hand_over()
-    assert relay.watches == watches
+    assert relay.listings == listings > 0
     assert it.status(it.board()).returncode == 0
 
 

@@ -1,10 +1,13 @@
 """Stands between an agent and etcd, to hold up its watches and nothing else."""
 
 import contextlib
+import re
 import select
 import socket
 import socketserver
 import threading
+
+LISTING = re.compile(rb'^{"key":"[^"]+","range_end":"[^"]+"}', re.MULTILINE)
 
 
 class WatchRelay(socketserver.ThreadingTCPServer):
@@ -17,6 +20,7 @@ class WatchRelay(socketserver.ThreadingTCPServer):
         self.board = f'url = "etcd://127.0.0.1:{self.server_address[1]}"'
         self.watches = 0
         self.compactions = 0
+        self.listings = 0  # of the whole board
         self.dead_up_to = 0  # these watches stay open, and never tell of anything again
         self.admitting = threading.Event()  # new watches wait for it
         self.admitting.set()
@@ -37,6 +41,7 @@ class _Handler(socketserver.BaseRequestHandler):
                     if data.startswith(b"POST /v3/watch"):
                         watch = relay.watches = relay.watches + 1
                         relay.admitting.wait()
+                    relay.listings += bool(LISTING.search(data))
                     etcd.sendall(data)
                 elif watch is None or watch > relay.dead_up_to:
                     agent.sendall(data)

@@ -227,6 +227,10 @@ class Fleet:
 
         return processes.wait_for(what, checked, timeout)
 
+    def wait_for_polls(self, count):
+        goal = self.master_requests["/json/"] + count
+        self.wait_for(f"{count} more polls", lambda: self.master_requests["/json/"] >= goal)
+
     def _in_loop(self, change):
         done = concurrent.futures.Future()
         self._loop.call_soon_threadsafe(lambda: done.set_result(change()))

@@ -2,6 +2,7 @@
 
 The cluster is full: each application has two busy executors, and one in ten wants more, so all are
 capped. After a quiet while, newcomers arrive one by one, get an executor from a drain, and leave.
+Last, the poller is changed.
 """
 
 import argparse
@@ -41,14 +42,15 @@ class Run:
         self.drivers = [fleet.register(50 if n < greedy else 2, at_first=2) for n in range(agents)]
 
     def start(self):
-        # All wait for the poller, so it does not queue for the CPU behind them.
+        # All wait for the poller, so it and the next in line do not queue for the CPU behind them.
         self.fleet.start_agent(self.drivers[0])
         self.fleet.wait_for("a poller", self.etcd.cluster.pollers)
-        for at in range(1, len(self.drivers), STARTING_AT_ONCE):
+        self.fleet.start_agent(self.drivers[1])
+        for at in range(2, len(self.drivers), STARTING_AT_ONCE):
             wave = self.drivers[at : at + STARTING_AT_ONCE]
             for driver in wave:
                 self.fleet.start_agent(driver, wrapper=self.wrapper)
-            # Every start is news to all, and two cores cannot take hundreds at once.
+            # Each reads the whole board as it starts, and two cores cannot take hundreds.
             self._wait_for_caps(wave)
         self._wait_for_caps(self.drivers)
         self.fleet.wait_for("calm", self._calm, 300)
@@ -99,6 +101,28 @@ class Run:
         time.sleep(max(0, arrival + period - time.monotonic()))
         return drains[0] - asked, granted - asked
 
+    def change_of_poller(self):
+        """The poller's agent ends, just before a newcomer asks."""
+        [poller] = self.etcd.cluster.pollers()
+        agent = self.fleet.drivers[poller].agent
+        self.fleet.drivers[poller].agent = None
+        others = [each for each in self.drivers if each.agent]
+        requests, began = self.fleet.master_requests.total(), time.monotonic()
+        agent.terminate()
+        driver = self.fleet.submit(1, wrapper=self.wrapper)
+        uncapped = set()
+
+        def served():
+            uncapped.update(each.id for each in others if each.cap_in_force() is None)
+            return driver.executors
+
+        self.fleet.wait_for("the newcomer's executor", served)
+        return {
+            "new poller: submission to executor, ms": 1000 * (time.monotonic() - began),
+            "new poller: manager requests meanwhile": self.fleet.master_requests.total() - requests,
+            "new poller: caps that ran out": len(uncapped),
+        }
+
 
 def measure(agents, options):
     with (
@@ -118,7 +142,7 @@ def measure(agents, options):
         decisions, executors = zip(*delays, strict=True)
         pids = [driver.agent.pid for driver in run.drivers]
         logged = sum(each.log.read_text().count(TROUBLE) for each in run.drivers)
-        return figures | {
+        figures |= {
             "demand to drain order, median ms": 1000 * statistics.median(decisions),
             "demand to drain order, worst ms": 1000 * max(decisions),
             "demand to executor, median ms": 1000 * statistics.median(executors),
@@ -131,13 +155,14 @@ def measure(agents, options):
             "an agent's proportional MiB, median": statistics.median(map(proportional_mib, pids)),
             "etcd's peak resident MiB": processes.peak_resident_mib(run.etcd.process.pid),
         }
+        return figures | run.change_of_poller()
 
 
 def main():
     parser = argparse.ArgumentParser(prog="scripts/bench fleet", description=__doc__)
     parser.add_argument("--agents", type=int, nargs="+", default=[5, 50, 500])
-    parser.add_argument("--quiet", type=float, default=4, help="seconds with no arrival")
-    parser.add_argument("--newcomers", type=int, default=3)
+    parser.add_argument("--quiet", type=float, default=10, help="seconds with no arrival")
+    parser.add_argument("--newcomers", type=int, default=10)
     parser.add_argument("--period", type=float, default=3, help="least seconds between arrivals")
     parser.add_argument("--shared-machine", action="store_true", help="agents keep their priority")
     options = parser.parse_args()

@@ -2,9 +2,12 @@
 #include "agent/board/store.h"
 
 #include <gmock/gmock.h>
+#include <sys/eventfd.h>
 
 #include "agent/board/ageing.h"
+#include "agent/board/inbox.h"
 #include "agent/board/packing.h"
+#include "common/json_fields.h"
 
 namespace giveway::board {
 namespace {
@@ -69,6 +72,28 @@ TEST(Packing, RoundTripsAndStopsAtTheLimit) {
   }
   EXPECT_EQ(Unpack(Pack(std::string(1 << 20, 'x')), 1000).error().message, "it is too large");
   for (const char* bad : {"", "=", "????", "AAAA"}) EXPECT_FALSE(Unpack(bad, 1000)) << bad;
+}
+
+TEST(Inbox, OnlyABulletinThatMayConcernUsRingsAndLaterOnesDoNotHideIt) {
+  using enum Seat::Concern;
+  using Names = std::vector<std::string>;
+  Inbox inbox;
+  inbox.Attend({.own_id = "a", .seat = "seat-x"});
+  std::ignore = inbox.TakeConcern();
+  std::int64_t written_ms = 0;
+  const auto rings_for = [&](std::optional<Names> names) {
+    const Envelope envelope{Envelope::kVersion, News::kUrgent, ++written_ms, "", std::move(names)};
+    inbox.Set("seat-x", json::Encode(envelope), Instant::clock::now());
+    eventfd_t rings = 0;
+    return eventfd_read(inbox.Bell(), &rings) == 0;
+  };
+  EXPECT_FALSE(rings_for(Names{"b"}));
+  EXPECT_EQ(inbox.TakeConcern(), kOthersOnly);
+  EXPECT_TRUE(rings_for(std::nullopt));
+  EXPECT_EQ(inbox.TakeConcern(), kUnknown);
+  EXPECT_TRUE(rings_for(Names{"b", "a"}));
+  EXPECT_FALSE(rings_for(Names{}));
+  EXPECT_EQ(inbox.TakeConcern(), kUs);
 }
 
 struct Shelf {

@@ -55,6 +55,48 @@ TEST(Victim, IsTheCheapest) {
   }
 }
 
+// Each sees the others' clocks up to a second behind its own.
+TEST(Victim, AllDonorsAgreeOnItThoughTheirClocksDoNot) {
+  const std::string donors[] = {"a", "b", "c"};
+  for (const bool busy : {false, true}) {
+    for (const Millis behind : {-900ms, 5ms, 900ms}) {
+      for (const std::string& self : donors) {
+        World world(12);
+        world.snapshot.self = self;
+        for (const std::string& id : donors) {
+          const Millis off = id == self ? 0ms : behind;
+          ExecutorFacts facts = busy ? Busy(5s - off) : Idle();
+          facts.age -= off;
+          World::Give(world.Add(id, busy ? 2 : 0), 2, facts);
+        }
+        world.Add("new", 1);
+        world.After();
+        EXPECT_THAT(world.Drains(), ElementsAre(busy ? "c/1>new" : "a/1>new")) << self;
+      }
+    }
+  }
+}
+
+TEST(Victim, IsOfAnotherApplicationIfThatIsClearlyDoneSooner) {
+  World world(8);
+  World::Give(world.Add("quick", 2), 2, Busy(1s));
+  World::Give(world.Add("slow", 2), 2, Busy(4s));
+  world.Add("new", 1);
+  world.After();
+  EXPECT_THAT(world.Drains(), ElementsAre("quick/1>new"));
+}
+
+TEST(Victim, DoesNotDependOnPastUseThatOnlyItsOwnerKnows) {
+  World world(8);
+  World::Give(world.Add("a", 2), 2).notice.past_use = 10;
+  World::Give(world.Add("b", 2), 2).notice.past_use = 20;
+  world.snapshot.self = "a";
+  ASSERT_GT(world.After(10min).notice.past_use, 20);
+  world.Add("new", 1);
+  world.After();
+  EXPECT_THAT(world.Drains(), ElementsAre("b/1>new"));
+}
+
 TEST(Shortfall, KeepsTheCacheByDefaultAndSaysSo) {
   World world = Notebook({Cached(0, 80, 20), Cached(0, 80, 20)}, 1);
   EXPECT_THAT(world.After().drains, IsEmpty());

@@ -1,0 +1,86 @@
+"""More agents than are all woken by news, on real etcd. Each holds two cores of a full cluster."""
+
+import pytest
+from harness.etcd import Etcd, encoded
+from harness.fleet import Fleet
+
+AGENTS = 40
+
+
+class Crowd:
+    def __init__(self, etcd, fleet):
+        self.etcd = etcd
+        self.fleet = fleet
+        self.drivers = [fleet.register(9 if n < 4 else 2, at_first=2) for n in range(AGENTS)]
+        for driver in self.drivers:
+            fleet.start_agent(driver)
+        fleet.wait_for("caps", lambda: all(each.cap_in_force() for each in self.drivers))
+
+    def serve_a_newcomer(self):
+        """Returns how many drains that took."""
+        before = len(self.fleet.drains)
+        newcomer = self.fleet.submit(1)
+        self.fleet.wait_for("its executor", lambda: newcomer.executors)
+        self.fleet.wait_for_polls(3)
+        self.fleet.finish(newcomer)
+        self.fleet.wait_for("a full cluster", lambda: not any(self.fleet.free.values()))
+        return len(self.fleet.drains) - before
+
+    def events_for_a_record(self):
+        """How many more watchers hear of a write to a record than of one to another key."""
+
+        def events_for(key):
+            before = self.etcd.members[0].metric("etcd_debugging_mvcc_events_total")
+            for _ in range(100):
+                self.etcd.call("kv/put", key=encoded(key))
+            return self.etcd.members[0].metric("etcd_debugging_mvcc_events_total") - before
+
+        return (events_for("/giveway/record-x") - events_for("/elsewhere")) / 100
+
+    def wait_for_relays(self):
+        def relayed():
+            self.fleet.wait_for_polls(3)
+            return self.events_for_a_record() < AGENTS / 4
+
+        self.fleet.wait_for("records to go to the poller alone", relayed)
+
+
+@pytest.fixture
+def crowd(tmp_path):
+    with (
+        Etcd(tmp_path / "etcd") as etcd,
+        Fleet(tmp_path / "fleet", 2 * AGENTS, f'url = "{etcd.board_url}"') as fleet,
+    ):
+        yield Crowd(etcd, fleet)
+
+
+@pytest.mark.core
+def test_records_go_by_way_of_the_poller_and_one_of_many_equals_gives(crowd):
+    crowd.wait_for_relays()
+    assert crowd.serve_a_newcomer() == 1
+
+
+def test_the_next_poller_relays_too(crowd):
+    crowd.wait_for_relays()
+    [first] = crowd.etcd.pollers()
+    crowd.fleet.drivers[first].agent.kill()
+    crowd.fleet.wait_for("a new poller", lambda: crowd.etcd.pollers() not in ([], [first]))
+    crowd.wait_for_relays()
+    assert crowd.serve_a_newcomer() == 1
+
+
+def test_what_is_too_large_to_relay_is_fetched(crowd):
+    crowd.wait_for_relays()
+    watches = crowd.etcd.members[0].metric("grpc_server_started_total", '"Watch"')
+
+    def all_have_asked():
+        for _ in range(2):
+            crowd.etcd.call(
+                "kv/put", key=encoded("/giveway/record-x"), value=encoded("x" * 800_000)
+            )
+        crowd.fleet.wait_for_polls(2)
+        started = crowd.etcd.members[0].metric("grpc_server_started_total", '"Watch"')
+        return started >= watches + AGENTS - 1
+
+    crowd.fleet.wait_for("the agents to watch the records themselves", all_have_asked)
+    assert crowd.serve_a_newcomer() == 1
