@@ -127,17 +127,19 @@ class LeaseStore final : public Store {
   }
 
   [[nodiscard]] bool PulseLapsed() const {
-    return beats_ == 0 || Instant::clock::now() - beaten_ >= kSilenceLimit;
+    return beats_ == 0 || !beaten_ || Instant::clock::now() - *beaten_ >= kSilenceLimit;
   }
 
   Result<> RequirePulse() { return PulseLapsed() ? Beat() : Result<>(); }
 
   Result<> Beat() {
-    // Under the old name, what we wrote before a pause would come back to life.
-    if (PulseLapsed()) {
+    // Under the old name, what we wrote before a pause would come back to life. But a name that was
+    // never acknowledged is kept, or each lost reply would leave another pulse behind.
+    if (PulseLapsed() && (beaten_ || writer_.empty())) {
       std::random_device random;
       writer_ = fmt::format("{:08x}{:08x}", random(), random());
       beats_ = 0;
+      beaten_.reset();
       ours_.clear();
     }
     ++beats_;
@@ -200,7 +202,7 @@ class LeaseStore final : public Store {
 
   std::string writer_;
   std::int64_t beats_ = 0;  // 0: we have no pulse
-  Instant beaten_;
+  std::optional<Instant> beaten_;
   std::map<std::string, std::string> ours_;  // the version of each key that we wrote
   bool claimed_ = false;                     // lately, which makes the tidying ours
 };

@@ -192,9 +192,8 @@ class CommandLine {
           }
           agent_.dry_run = flags_.dry_run;
           agent_.manager_urls = flags_.masters;
-          return config::Load(flags_.config).and_then([this](config::Config config) {
-            return runtime::RunAgent(agent_, std::move(config));
-          });
+          agent_.config_file = flags_.config;
+          return runtime::RunAgent(agent_);
         });
     agent->add_option("--driver", agent_.driver_url, "The driver's web UI")->type_name("URL");
     agent

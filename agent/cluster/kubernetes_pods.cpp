@@ -16,6 +16,11 @@ bool OfOtherProfile(const kube::Pod& pod) {
   return !profile.empty() && profile != "0";
 }
 
+// On a node that is cut off, a deleted pod stays for as long as that lasts.
+bool Stuck(const kube::Pod& pod) {
+  return pod.leaving && kube::Now() - *pod.leaving > std::chrono::seconds(30);
+}
+
 struct Gathered {
   std::shared_ptr<const kube::Pod> registered;
   Several<kube::Pod> pods;
@@ -63,7 +68,7 @@ PodFamily FamilyOf(const std::string& id, Gathered gathered,
   for (const auto& pod : gathered.pods) {
     const bool executor = ValueAt(pod->labels, "spark-role") == "executor";
     const bool own = pod->space == first->space;
-    (own && executor ? family.executors : others).push_back(pod.get());
+    (own && executor && !Stuck(*pod) ? family.executors : others).push_back(pod.get());
     if (own && !executor) family.driver = pod.get();
     if (own && executor && !OfOtherProfile(*pod)) latest = pod;
   }
@@ -111,7 +116,8 @@ policy::Executor ExecutorOf(const kube::Pod& pod, const std::string& node) {
   return {.id = id.empty() || id == "EXECID" ? pod.name : id,
           .node = node,
           .size = ResourcesOf(pod.requests, Round::kUp),
-          .other_profile = OfOtherProfile(pod)};
+          .other_profile = OfOtherProfile(pod),
+          .draining = pod.leaving ? std::optional(policy::Draining()) : std::nullopt};
 }
 
 policy::Resources ResourcesOf(const kube::Amounts& amounts, Round round) {

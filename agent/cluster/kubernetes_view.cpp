@@ -118,6 +118,15 @@ void ChooseNodes(PodFamily& family, NodeChooser& chooser) {
   if (!application.held_back.empty()) application.allowed_nodes = {kNoNode};
 }
 
+// They are no demand, but still take their quota.
+void CountUnplaceableAsOthers(PodFamily& family, Census& census) {
+  if (family.application.held_back.empty()) return;
+  const auto waits = [](const kube::Pod* pod) { return pod->node.empty(); };
+  std::copy_if(family.executors.begin(), family.executors.end(), std::back_inserter(census.others),
+               waits);
+  std::erase_if(family.executors, waits);
+}
+
 // Enough of a resource that has no quota for whichever executors the quota on another admits.
 std::int64_t Plenty(const std::string& resource, const kube::Amounts& limits,
                     const Census& census) {
@@ -140,6 +149,12 @@ std::int64_t Plenty(const std::string& resource, const kube::Amounts& limits,
 
 View ViewBuilder::OfNodes(const Objects& objects) {
   Census census = TakeCensus(objects, models_);
+  NodeChooser chooser(objects.nodes);
+  chooser.For({});
+  for (PodFamily& family : census.families) {
+    ChooseNodes(family, chooser);
+    CountUnplaceableAsOthers(family, census);
+  }
   View view;
   for (const auto& [space, tenancy] : TenanciesOf(objects, census)) {
     if (!tenancy.families.empty()) view.queues.push_back(QueueOf(space, ApplyQuotas(tenancy)));
@@ -152,10 +167,7 @@ View ViewBuilder::OfNodes(const Objects& objects) {
     kube::Add(use.other_load, pod->requests);
     ++use.pods;
   }
-  NodeChooser chooser(objects.nodes);
-  chooser.For({});
   for (PodFamily& family : census.families) {
-    ChooseNodes(family, chooser);
     for (const kube::Pod* pod : family.executors) {
       if (pod->node.empty()) continue;
       NodeUse& use = uses[pod->node];

@@ -65,6 +65,8 @@ void UntypedMirror::Follow(const std::stop_token& stop) {
   Api watcher(session_, kStaleAfter, stop);
   for (auto pause = kFirstPause; !stop.stop_requested();) {
     const Clock::time_point began = Clock::now();
+    // A watch that has much to catch up on would pass old events off as news.
+    if (began - in_step_at_ >= kStaleAfter) resource_version_.clear();
     const bool lists = resource_version_.empty();
     const auto done = lists ? List(lister) : Watch(watcher);
     // Without the request's query, which changes, so that the problem is logged once.
@@ -108,6 +110,7 @@ Result<> UntypedMirror::List(Api& api) {
   } while (!next.empty());
 
   resource_version_ = listed_at;
+  in_step_at_ = Clock::now();
   Update([&] {
     objects_.swap(listed);
     ++version_;
@@ -125,7 +128,9 @@ Result<> UntypedMirror::Watch(Api& api) {
     parsed = json::Parse(line, [&](const json::View& event) {
       const std::string type = event["type"].Text();
       missed_events = type == "ERROR";
-      if (!missed_events) Apply(type, event["object"]);
+      if (missed_events) return;
+      Apply(type, event["object"]);
+      Heard(std::min(Clock::now(), began + kWatchLength));
     });
     return parsed && !missed_events;
   };
@@ -143,7 +148,8 @@ Result<> UntypedMirror::Watch(Api& api) {
     return api.Refusal(*reply);
   } else if (Clock::now() - began >= kWatchLength) {
     // A reply that was held up on its way vouches only for the time that was asked for.
-    Heard(began + kWatchLength);
+    in_step_at_ = began + kWatchLength;
+    Heard(in_step_at_);
   }
   return {};
 }
@@ -161,7 +167,6 @@ void UntypedMirror::Apply(const std::string& type, const json::View& object) {
     if (observer_ != nullptr) observer_->OnEvent(parsed, deleted);
   }
   resource_version_ = object["metadata"]["resourceVersion"].Text();
-  Heard(Clock::now());
 }
 
 void UntypedMirror::Heard(Clock::time_point as_of) {

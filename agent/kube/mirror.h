@@ -57,6 +57,7 @@ class UntypedMirror {
   Parser parse_;
   Observer* observer_;            // may be null
   std::string resource_version_;  // where the next watch starts; empty: list first
+  Clock::time_point in_step_at_;  // when the last list or whole watch ended
 
   std::mutex mutex_;
   std::condition_variable updated_;

@@ -114,7 +114,7 @@ Pod Pod::Parse(const json::View& object) {
   Pod pod{.space = TextOf(metadata["namespace"]),
           .name = TextOf(metadata["name"]),
           .created = TimeOf(metadata["creationTimestamp"]),
-          .leaving = metadata["deletionTimestamp"].Exists(),
+          .leaving = ParseTime(TextOf(metadata["deletionTimestamp"])),
           .node = TextOf(spec["nodeName"]),
           .nominated_node = TextOf(object["status"]["nominatedNodeName"]),
           .gated = !spec["schedulingGates"].Items().empty(),

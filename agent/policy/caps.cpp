@@ -9,6 +9,7 @@ namespace {
 // What the applications of one pool are after.
 struct Pressure {
   bool lacks_room = false;
+  bool room_changes_hands = false;
   int waiting = 0;
   bool uncappable_waits = false;
   bool first_executor_waits = false;  // for a drain
@@ -24,6 +25,9 @@ Pressure PressureIn(const Cluster& cluster, int pool, const std::vector<Outcome>
   Pressure pressure;
   for (const int index : cluster.pools[pool].applications) {
     const ApplicationState& application = cluster.applications[index];
+    pressure.room_changes_hands |=
+        outcomes[index].leaving > 0 ||
+        (!application.passed_over && application.Planned() > application.kept);
     if (!application.SeatIn(pool)->can_run || !Waits(application, outcomes[index])) continue;
     ++pressure.waiting;
     pressure.lacks_room |= outcomes[index].lacks_room;
@@ -56,7 +60,8 @@ bool WouldSpoil(int index, const Cluster& cluster, const Moves& moves) {
 
 }  // namespace
 
-std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster, const Moves& moves) {
+std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster, const Moves& moves,
+                                           bool may_grow) {
   const std::vector<Outcome>& outcomes = moves.outcomes;
   std::vector<Pressure> pressures;
   pressures.reserve(cluster.pools.size());
@@ -72,10 +77,14 @@ std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster, const Moves& 
     // Asking early for room that a drain will free saves a round of decisions. But the manager
     // would hand it any room, so it is done only where that cannot rob another beneficiary.
     bool asks_early = true;
+    // With no request waiting there would be no new node, and so it might never start.
+    bool asks_for_a_node =
+        may_grow && outcome.lacks_room && !outcome.limited && application.kept == 0;
     for (const Seat& seat : application.seats) {
       if (!seat.can_run) continue;
       const Pressure& pressure = pressures[seat.pool];
       capped |= pressure.lacks_room && pressure.waiting > (Waits(application, outcome) ? 1 : 0);
+      asks_for_a_node &= !pressure.room_changes_hands;
       asks_early &=
           pressure.uncappable_waits || (!pressure.first_executor_waits &&
                                         !FitsInAnothersRoom(application.shape, pressure, cluster));
@@ -88,8 +97,8 @@ std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster, const Moves& 
     // the moment that it has gone, and on the room that it freed.
     const bool only_replaces = sure + early <= application.kept + outcome.leaving;
     const bool pauses = only_replaces || WouldSpoil(static_cast<int>(index), cluster, moves);
-    caps[index] =
-        std::max(pauses ? application.kept : sure + early, application.source->min_executors);
+    caps[index] = std::max({pauses ? application.kept : sure + early,
+                            application.source->min_executors, asks_for_a_node ? 1 : 0});
   }
   return caps;
 }

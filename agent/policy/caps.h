@@ -10,7 +10,7 @@
 namespace giveway::policy {
 
 // By application.
-[[nodiscard]] std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster,
-                                                         const Moves& moves);
+[[nodiscard]] std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster, const Moves& moves,
+                                                         bool may_grow);
 
 }  // namespace giveway::policy

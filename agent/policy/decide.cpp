@@ -75,7 +75,7 @@ Decision Decide(const Settings& settings, const Snapshot& snapshot, const Memory
   }
 
   Moves moves = PlanMoves(settings, snapshot.single_look, cluster, alarm);
-  const std::vector<std::optional<int>> caps = ChooseCaps(cluster, moves);
+  const std::vector<std::optional<int>> caps = ChooseCaps(cluster, moves, snapshot.may_grow);
   history.NoteOffers();
 
   for (std::size_t index = 0; index < plan.standings.size(); ++index) {

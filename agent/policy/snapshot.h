@@ -196,6 +196,7 @@ struct Snapshot {
   std::string self;          // the observer's application; empty for the command line
   std::string stale;         // if not empty: why the view of the cluster cannot be trusted
   bool single_look = false;  // a dry run with no past: take each demand to have lasted
+  bool may_grow = false;     // an autoscaler may add nodes for the requests that wait
   std::vector<Node> nodes;
   std::vector<Application> applications;
 
@@ -204,6 +205,7 @@ struct Snapshot {
     field("self", self.self);
     field("stale", self.stale);
     field("single_look", self.single_look);
+    field("may_grow", self.may_grow);
     field("nodes", self.nodes);
     field("applications", self.applications);
   }

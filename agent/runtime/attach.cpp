@@ -156,7 +156,12 @@ Result<> Serve(const AgentOptions& options, config::Config config, Driver& drive
 
 }  // namespace
 
-Result<> RunAgent(const AgentOptions& options, config::Config config) {
+Result<> RunAgent(const AgentOptions& options) {
+  auto config = config::Load(options.config_file);
+  // In a pod, the driver does not start until its sidecar is running.
+  const bool driver_may_wait_for_us = options.wait_seconds > 0 && options.driver_url.empty();
+  if (!config && !driver_may_wait_for_us) return ErrorOf(config);
+  if (!config) log::Warning("{}", config.error().message);
   Wakeups wakeups(options.attached);
   for (const std::string& url : options.manager_urls) {
     if (const auto checked = http::BaseUrl(url); !checked) return ErrorOf(checked);
@@ -168,7 +173,10 @@ Result<> RunAgent(const AgentOptions& options, config::Config config) {
   if (!found) return ErrorOf(found);
   if (!*found) return {};
 
-  auto served = Serve(options, std::move(config), driver, wakeups, admin->get());
+  if (!config) config = config::Load(options.config_file);
+  if (!config) return ErrorOf(config);
+
+  auto served = Serve(options, std::move(*config), driver, wakeups, admin->get());
   // A driver that was killed could not tidy up.
   if (wakeups.DriverEnded()) unlink(options.control_file.c_str());
   return served;

@@ -4,13 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "agent/config/config.h"
+#include "common/result.h"
 
 namespace giveway::runtime {
 
 struct AgentOptions {
   std::string driver_url;  // one of these two
   std::string control_file;
+  std::string config_file;
   std::vector<std::string> manager_urls;
   bool attached = false;
   bool dry_run = false;
@@ -19,6 +20,6 @@ struct AgentOptions {
   std::string admin_bind = "127.0.0.1";
 };
 
-[[nodiscard]] Result<> RunAgent(const AgentOptions& options, config::Config config);
+[[nodiscard]] Result<> RunAgent(const AgentOptions& options);
 
 }  // namespace giveway::runtime

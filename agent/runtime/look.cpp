@@ -90,7 +90,7 @@ void AddLiveFacts(const policy::Application& reported, policy::Application& list
     if (found == by_id.end()) continue;
     executor.id = found->second->id;
     executor.facts = found->second->facts;
-    executor.draining = found->second->draining;
+    if (found->second->draining) executor.draining = found->second->draining;
     if (!executor.container.empty() && executor.facts)
       executor.other_profile = found->second->other_profile;
   }
@@ -102,7 +102,9 @@ Look Assemble(const policy::Settings& settings, const cluster::View& view,
               const board::Entries& entries, const Viewpoint& viewpoint) {
   Look look{.cluster_url = view.url,
             .settings = settings,
-            .snapshot = {.nodes = view.nodes, .applications = view.applications}};
+            .snapshot = {.may_grow = view.kind == cluster::Kind::kKubernetes,
+                         .nodes = view.nodes,
+                         .applications = view.applications}};
   const std::set<std::string> hidden(view.hidden.begin(), view.hidden.end());
   for (policy::Application& application : look.snapshot.applications) {
     AgentState& state = look.agents[application.id];

@@ -33,6 +33,7 @@ class Driver(_Served, http.server.ThreadingHTTPServer):
         self.wanted = wanted
         self.settings = settings
         self.decisions = 0
+        self.cap = None
         self.drained = {}  # beneficiaries, by executor
         self.find_executors()
         folder.mkdir()
@@ -98,6 +99,7 @@ class _Plugin(http.server.BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path == "/v1/orders":
             self.server.drained |= {d["executor"]: d["beneficiary"] for d in body["drains"]}
+            self.server.cap = body["cap"]
             self.server.decisions += 1
         else:
             time.sleep(1)  # a long poll for events, of which there are none
@@ -123,10 +125,12 @@ class Wire(_Served, socketserver.ThreadingTCPServer):
         self.port = port
         self.url = f"https://127.0.0.1:{self.server_address[1]}"
         self.cut = False
+        self.connections = 0
 
 
 class _Connection(socketserver.BaseRequestHandler):
     def handle(self):
+        self.server.connections += 1
         with contextlib.suppress(OSError), socket.socket() as far:
             far.connect(("127.0.0.1", self.server.port))
             other = {self.request: far, far: self.request}

@@ -66,6 +66,38 @@ def test_a_namespaces_applications_share_its_quota_on_empty_nodes(scene, plane, 
     assert_no_drain_for(donor)
     scene.driver("newcomer", 2, namespace)
     assert donor.wait_for_drain() == ["newcomer"]
+    assert donor.cap == 3
+
+
+def test_no_drain_for_a_namespace_whose_quota_is_held_by_a_pod_that_fits_nowhere(scene, plane):
+    plane.add_node("a")
+    stuck = scene.add_waiting_pod(executor_pod("stuck", nodeSelector={"ssd": "yes"}), NEIGHBOUR)
+    plane.add_quota(NEIGHBOUR, {"requests.cpu": "1"})
+    donor = busy_donor(scene)
+    assert_no_drain_for(donor, scene.driver("newcomer", 2, NEIGHBOUR))
+
+    plane.call("DELETE", stuck)
+    assert donor.wait_for_drain() == ["newcomer"]
+
+
+def test_no_drain_for_room_that_a_terminating_pod_is_about_to_free(scene, plane):
+    plane.add_node("a", cores=5)
+    [ending] = scene.add_executors("other", 1)
+    donor = busy_donor(scene)
+    plane.call("DELETE", ending)
+    newcomer = scene.driver("newcomer", 1)
+    assert_no_drain_for(donor, newcomer)
+    assert donor.cap == 4
+
+
+def test_newcomers_for_whom_no_room_can_be_made_still_ask_for_a_pod_each(scene, plane):
+    """An autoscaler adds a node only for a pod that waits."""
+    plane.add_node("a", cores=1)
+    scene.add_executors("no-agent", 1)
+    newcomers = [scene.driver(name, 5) for name in ["first", "second"]]
+    for newcomer in newcomers:
+        newcomer.wait_for("a cap", lambda each=newcomer: each.cap is not None)
+    assert [newcomer.cap for newcomer in newcomers] == [1, 1]
 
 
 @core
@@ -116,7 +148,9 @@ def test_a_silent_watch_is_no_view_and_sharing_resumes(scene, plane, history):
     scene.add_waiting_pod(executor_pod("newcomer"))
     if history == "lost":
         plane.restart_api_server()
-    assert donor.decisions == decisions
+    attempts = wire.connections
+    donor.wait_for("it to try again", lambda: wire.connections >= attempts + 4)
+    assert (donor.decisions, donor.drained) == (decisions, {})
 
     wire.cut = False
     assert donor.wait_for_drain() == ["newcomer"]

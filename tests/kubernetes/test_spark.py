@@ -74,3 +74,38 @@ def test_an_idle_application_that_shuffle_tracking_pins_gives_way(tmp_path, plan
         assert [row["beneficiary"] for row in donor.reclaims()] == [newcomer.id]
         assert donor.run("read", label="map") == kept
         assert_nothing_was_lost(cluster, donor, "map")
+
+
+def test_pods_that_a_quota_refuses_do_not_fail_the_application_that_gave_way(tmp_path, plane):
+    plane.add_node("a", cores=64)
+    plane.add_quota(FENCED, {"requests.cpu": "4"})
+    options = {"namespace": FENCED, "spark_home": os.environ["SPARK_HOME_NEWEST"]}
+    with KubeCluster(tmp_path / "cluster", plane, **options) as cluster:
+        # Spark then allows four failures.
+        donor = cluster.submit("donor", {"spark.dynamicAllocation.maxExecutors": 2})
+        newcomer = cluster.submit("newcomer", {"spark.dynamicAllocation.maxExecutors": 1})
+        work = donor.start("busy", tasks=400)
+        donor.wait_until_settled(2)
+        assert newcomer.run("small_job", tasks=2) == 1
+        donor.wait_for("refusals", lambda: donor.log().count("Failed to create executor pod") > 8)
+        donor.hurry()
+        assert work.result()
+        assert_nothing_was_lost(cluster, donor, "busy")
+
+
+def test_no_pod_is_sent_more_than_its_volume_may_hold(tmp_path, plane):
+    plane.add_node("a", cores=4)
+    volume = "spark.kubernetes.executor.volumes.emptyDir.spark-local-dir-1"
+    conf = {f"{volume}.mount.path": "/scratch", f"{volume}.options.sizeLimit": "1Ki"}
+    with KubeCluster(tmp_path / "cluster", plane) as cluster:
+        donor, newcomer = cluster.submit("donor", conf), cluster.submit("newcomer")
+        donor.start("busy", tasks=200)
+        donor.wait_until_settled(2)
+        donor.wait_for_tasks(16)
+        newcomer.start("small_job", tasks=2)
+
+        def reason():
+            return (cluster.record(newcomer) or {}).get("waiting", "")
+
+        newcomer.wait_for("the reason for waiting", lambda: "would lose" in reason())
+        assert [row for row in donor.reclaims() if row["moved_bytes"]] == []

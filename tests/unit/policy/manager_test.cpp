@@ -104,5 +104,22 @@ TEST(MemoryAlone, IsSharedWhereNobodyHasCores) {
   EXPECT_THAT(world.Drains(), ElementsAre("a/1>b"));
 }
 
+TEST(Autoscaler, SeesARequestOfThoseWithNoExecutorUnlessRoomIsOnItsWay) {
+  World world(4);
+  world.snapshot.nodes[0].other_load = Size(2);
+  World::Give(world.Add("old", 1), 1);
+  world.Add("first", 3);
+  world.Add("second", 3);
+  const auto caps = [&] {
+    world.After();
+    return std::vector{world.Of("first").cap, world.Of("second").cap};
+  };
+  EXPECT_THAT(caps(), ElementsAre(0, 0));
+  world.snapshot.may_grow = true;
+  EXPECT_THAT(caps(), ElementsAre(1, 1));
+  world.snapshot.nodes[0].other_load = {};
+  EXPECT_THAT(caps(), ElementsAre(1, 0));
+}
+
 }  // namespace
 }  // namespace giveway::policy

@@ -168,7 +168,7 @@ final class Drain {
   /** Null if the executor does not answer. */
   private Message room(String executor) {
     try {
-      return driver.executors.ask(executor, new Message().with("do", "room"), PEER_TIMEOUT_MS);
+      return driver.executors.room(executor, PEER_TIMEOUT_MS);
     } catch (RuntimeException silent) {
       return null;
     }

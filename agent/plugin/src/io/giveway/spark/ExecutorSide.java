@@ -80,7 +80,7 @@ final class ExecutorSide implements ExecutorPlugin {
     switch (request.text("do")) {
       case "room":
         storageChanged.signal();
-        return storage.room();
+        return request.is("count") ? storage.roomAndStored() : storage.room();
       case "forget_map_outputs":
         storage.spark.forgetMapOutputLocations();
         return new Message();

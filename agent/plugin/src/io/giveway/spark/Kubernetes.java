@@ -3,6 +3,7 @@ package io.giveway.spark;
 import static io.giveway.spark.Reflect.call;
 import static io.giveway.spark.Reflect.path;
 
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -59,11 +60,19 @@ final class Kubernetes implements Manager {
     // In a pod this is not spark.master, which is the submitter's way to the server.
     settings.put("master", call(client, "getMasterUrl").toString());
     Object profile = path(spark, "resourceProfileManager", "defaultResourceProfile");
-    settings.put("pod", PodSketch.of(allocator, profile, driver.applicationId));
+    PodSketch pod = new PodSketch(allocator, profile, driver.applicationId);
+    settings.put("pod", pod.text);
+    driver.executors.storageLimitBytes = pod.storageLimitBytes;
     if (driver.cap == null) return Collections.emptyList();
     Object pods = call(call(client, "pods"), "inNamespace", settings.get("namespace"));
     pending = new PendingPods(driver, allocator, pods);
-    return Collections.singletonList(Background.start("care of pending pods", pending::keepCapped));
+    List<Thread> threads = new ArrayList<>();
+    threads.add(Background.start("care of pending pods", pending::keepCapped));
+    if (RefusedPods.areCounted(allocator)) {
+      threads.add(
+          Background.start("care of refused pods", () -> RefusedPods.forgive(driver, allocator)));
+    }
+    return threads;
   }
 
   @Override

@@ -39,6 +39,11 @@ final class Message {
     return get(key) == null ? "" : (String) get(key);
   }
 
+  /** Empty if the key is absent. */
+  Message part(String key) {
+    return get(key) == null ? new Message() : of(get(key));
+  }
+
   List<Message> list(String key) {
     List<Message> items = new ArrayList<>();
     if (get(key) != null) ((List<?>) get(key)).forEach(item -> items.add(of(item)));

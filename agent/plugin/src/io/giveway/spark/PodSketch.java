@@ -17,12 +17,11 @@ final class PodSketch {
       "nodeSelector", "overhead", "priorityClassName", "resources", "tolerations");
   private static final List<String> OF_CONTAINER = Arrays.asList("resources", "restartPolicy");
 
-  private PodSketch() {}
+  final String text; // JSON
+  final long storageLimitBytes;
 
-  /**
-   * As JSON. Spark's own builder makes it, so templates and overheads count; nothing is created.
-   */
-  static String of(Object allocator, Object profile, String applicationId) {
+  /** Spark's own builder makes it, so templates and overheads count; nothing is created. */
+  PodSketch(Object allocator, Object profile, String applicationId) {
     Object conf = call(Reflect.module("org.apache.spark.deploy.k8s.KubernetesConf"),
         "createExecutorConf", get(allocator, "conf"), "0", applicationId,
         get(allocator, "driverPod"), DriverInternals.DEFAULT_PROFILE);
@@ -33,6 +32,8 @@ final class PodSketch {
     Message pod = toMessage(json, call(built, "pod"));
     Message executor = toMessage(json, call(built, "container"));
     Message spec = Message.of(pod.get("spec"));
+
+    storageLimitBytes = PodStorage.limitBytes(spec, executor);
 
     List<Message> user = executor.list("env");
     user.removeIf(variable -> !variable.text("name").equals("SPARK_USER"));
@@ -45,7 +46,7 @@ final class PodSketch {
                 only(OF_POD, spec)
                     .with("containers", containers)
                     .with("initContainers", containers(spec, "initContainers")));
-    return (String) call(json, "writeValueAsString", sketch.values);
+    text = (String) call(json, "writeValueAsString", sketch.values);
   }
 
   private static Message toMessage(Object json, Object model) {

@@ -30,6 +30,13 @@ final class Storage {
         .with("disk", freeDiskBytes());
   }
 
+  Message roomAndStored() {
+    Message survey = survey();
+    return room()
+        .with("disk_bytes", survey.get("disk_bytes"))
+        .with("shuffle_bytes", survey.get("shuffle_bytes"));
+  }
+
   Message survey() {
     long spillable = 0;
     long memoryOnly = 0;
@@ -45,7 +52,6 @@ final class Storage {
     }
     Message room = room();
     return new Message()
-
         .with("spillable_bytes", spillable)
         .with("memory_only_bytes", memoryOnly)
         .with("disk_bytes", disk)

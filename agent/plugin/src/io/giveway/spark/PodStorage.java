@@ -1,0 +1,39 @@
+package io.giveway.spark;
+
+import static io.giveway.spark.Reflect.call;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/** How much an executor may store before the kubelet evicts it. Its disk does not show that. */
+final class PodStorage {
+  // Logs, jars and spills count too.
+  private static final double USABLE = 0.8;
+
+  private PodStorage() {}
+
+  /** Long.MAX_VALUE if there is no limit. */
+  static long limitBytes(Message spec, Message container) {
+    List<Object> limits = new ArrayList<>();
+    for (Message volume : spec.list("volumes")) {
+      if (!volume.text("name").startsWith("spark-local-dir-") || volume.get("emptyDir") == null) {
+        continue;
+      }
+      limits.add(container.part("resources").part("limits").get("ephemeral-storage"));
+      Message folder = volume.part("emptyDir");
+      Object size = folder.get("sizeLimit");
+      // Files in memory are charged to the container, which has none to spare unless it is sized.
+      limits.add(size == null && folder.text("medium").equals("Memory") ? "0" : size);
+    }
+    return limits.stream()
+        .filter(limit -> limit != null)
+        .mapToLong(limit -> (long) (bytes(limit) * USABLE))
+        .min()
+        .orElse(Long.MAX_VALUE);
+  }
+
+  private static long bytes(Object text) {
+    Object quantity = Reflect.create("io.fabric8.kubernetes.api.model.Quantity", text.toString());
+    return ((Number) call(quantity, "getNumericalAmount")).longValue();
+  }
+}
