@@ -65,8 +65,6 @@ void UntypedMirror::Follow(const std::stop_token& stop) {
   Api watcher(session_, kStaleAfter, stop);
   for (auto pause = kFirstPause; !stop.stop_requested();) {
     const Clock::time_point began = Clock::now();
-    // A watch that has much to catch up on would pass old events off as news.
-    if (began - in_step_at_ >= kStaleAfter) resource_version_.clear();
     const bool lists = resource_version_.empty();
     const auto done = lists ? List(lister) : Watch(watcher);
     // Without the request's query, which changes, so that the problem is logged once.
@@ -124,10 +122,12 @@ Result<> UntypedMirror::Watch(Api& api) {
   const Clock::time_point began = Clock::now();
   Result<> parsed;
   bool missed_events = false;
+  // A watch that has much to catch up on would pass old events off as news.
+  const bool far_behind = began - in_step_at_ >= kStaleAfter;
   const auto on_event = [&](std::string_view line) {
     parsed = json::Parse(line, [&](const json::View& event) {
       const std::string type = event["type"].Text();
-      missed_events = type == "ERROR";
+      missed_events = type == "ERROR" || far_behind;
       if (missed_events) return;
       Apply(type, event["object"]);
       Heard(std::min(Clock::now(), began + kWatchLength));

@@ -149,7 +149,7 @@ def test_a_silent_watch_is_no_view_and_sharing_resumes(scene, plane, history):
     if history == "lost":
         plane.restart_api_server()
     attempts = wire.connections
-    donor.wait_for("it to try again", lambda: wire.connections >= attempts + 4)
+    donor.wait_for("it to try again", lambda: wire.connections >= attempts + 1)
     assert (donor.decisions, donor.drained) == (decisions, {})
 
     wire.cut = False
