@@ -10,6 +10,7 @@ namespace {
 
 // By default etcd takes requests of up to 1.5 MiB.
 constexpr std::size_t kMostEtcdValueBytes = (3 << 19) - 4096;
+constexpr int kMostStalls = 5;
 
 class EtcdStore final : public Store {
  public:
@@ -23,36 +24,29 @@ class EtcdStore final : public Store {
 
   Result<> Sync(Mirror& mirror) override {
     const Instant asked = std::chrono::steady_clock::now();
-    const auto current = Renew().and_then([&](std::int64_t revision) -> Result<bool> {
+    const auto usable = Renew().and_then([&](std::int64_t revision) -> Result<bool> {
       if (!watch_ || watch_->Refused()) return false;
+      KeepFollowing();
       const bool recent = asked - synced_at_ < kSilenceLimit * 3 / 5;
-      // Relays are always a little behind.
-      const bool keeps_up = revision > 0 && recent &&
-                            (watch_->ConfirmAt(revision, asked) ||
-                             (watch_->Narrow() && watch_->Revision() > synced_revision_));
-      watch_->KeepFollowing(gateway_.CurrentRoute(), keeps_up && seat_.empty());
-      if (keeps_up) return true;
-      // One that is merely slow is left to catch up: listing would only add to etcd's load.
-      return Audit(asked).map([&](Finding finding) {
-        return finding == Finding::kCurrent ||
-               (finding == Finding::kBehind && watch_->Revision() > synced_revision_);
-      });
+      const bool abreast = revision > 0 && recent && watch_->ConfirmAt(revision, asked);
+      return (abreast ? Result<Finding>(Finding::kCurrent) : Audit(asked))
+          .map([&](Finding finding) { return Mend(finding); });
     });
-    reachable_ = current.has_value();
-    if (!current) return ErrorOf(current);
+    reachable_ = usable.has_value();
+    if (!usable) return ErrorOf(usable);
     synced_at_ = asked;
-    if (!*current) return List(mirror);
-    synced_revision_ = watch_->Revision();
+    if (!*usable) return List(mirror);
+    synced_revision_ = watch_->Heard();
     return {};
   }
 
   void Heed(const std::string& seat) override {
-    if (watch_) watch_->Heed(seat);
+    if (std::exchange(heeded_, seat) != seat && watch_) KeepFollowing();
   }
 
   Result<> CatchUp() override {
     if (watch_) {
-      watch_->KeepFollowing(gateway_.CurrentRoute(), false);
+      watch_->KeepFollowing(gateway_.CurrentRoute(), "");
       const auto finding = Audit(Instant::clock::now());
       if (!finding) return ErrorOf(finding);
       if (*finding == Finding::kCurrent) return {};
@@ -77,10 +71,7 @@ class EtcdStore final : public Store {
       return Transact(key, R"("target":"CREATE","create_revision":"0")", writes, won);
     });
     if (asked) seat_ = won ? key : "";
-    if (watch_ && won) {
-      watch_->NoteRelayWritten();
-      watch_->KeepFollowing(gateway_.CurrentRoute(), false);
-    }
+    if (watch_ && won) watch_->NoteRelayWritten();
     if (watch_ && seat_.empty()) watch_->StopRelaying();
     if (!asked) return ErrorOf(asked);
     return won;
@@ -153,6 +144,21 @@ class EtcdStore final : public Store {
     return granted.map([](bool) {});
   }
 
+  void KeepFollowing() { watch_->KeepFollowing(gateway_.CurrentRoute(), heeded_); }
+
+  // False if the mirror must be filled anew. That is put off, since all agents find a slow etcd
+  // slow together, and their listings would keep it so.
+  bool Mend(Finding finding) {
+    if (finding == Finding::kAhead) return false;
+    if (finding == Finding::kCurrent || watch_->Heard() > synced_revision_) {
+      stalls_ = 0;
+      return true;
+    }
+    watch_->HangUp();
+    KeepFollowing();
+    return ++stalls_ < kMostStalls;
+  }
+
   // This may be another etcd than before, whose revisions mean something else.
   void LoseLease() {
     lease_ = 0;
@@ -178,10 +184,11 @@ class EtcdStore final : public Store {
   // For when the watch does not reach etcd's revision: it may be dead, or only have nothing to
   // tell. Unlike a renewal's answer, this one cannot come from a member's past.
   Result<Finding> Audit(Instant asked) {
-    const std::int64_t reached = watch_->Revision();
-    EtcdWatch::Census census;
-    const std::string request = fmt::format(R"({{{},"keys_only":true,"min_mod_revision":"{}"}})",
-                                            RangeUnder(prefix_), reached + 1);
+    const auto [reached, narrow] = watch_->Reach();
+    EtcdWatch::Census census{.narrow = narrow};
+    const std::string request =
+        fmt::format(R"({{{},"keys_only":true,"min_mod_revision":"{}"}})",
+                    RangeUnder(prefix_, narrow ? kRelayKeyPrefix : ""), reached + 1);
     const auto counted = gateway_.Call("kv/range", request, [&](const json::View& root) {
       census = {.revision = NumberIn(root["header"]["revision"]), .keys = NumberIn(root["count"])};
       for (const json::View& item : root["kvs"].Items()) {
@@ -209,7 +216,8 @@ class EtcdStore final : public Store {
     if (!listed) return ErrorOf(listed);
     watch_.emplace(mirror, prefix_, std::move(all), synced_revision_);
     mirror.Confirm(asked);
-    watch_->KeepFollowing(gateway_.CurrentRoute(), false);
+    stalls_ = 0;
+    KeepFollowing();
     return {};
   }
 
@@ -217,6 +225,8 @@ class EtcdStore final : public Store {
   std::string prefix_;
   std::int64_t lease_ = 0;
   std::string seat_;  // the key that we claimed, if any
+  std::string heeded_;
+  int stalls_ = 0;
   bool reachable_ = false;
   Instant synced_at_;
   std::int64_t synced_revision_ = 0;

@@ -21,26 +21,22 @@ EtcdWatch::EtcdWatch(Mirror& mirror, std::string prefix, std::map<std::string, s
   mirror_.Replace(all);
 }
 
-void EtcdWatch::KeepFollowing(const EtcdGateway::Route& route, bool may_narrow) {
+void EtcdWatch::KeepFollowing(const EtcdGateway::Route& route, const std::string& seat) {
   std::unique_lock lock(mutex_);
-  relayed_ = relayed_ && may_narrow;
-  if (following_ && route.url == url_ && narrow_ == relayed_) return;
+  const bool narrow = !seat.empty() && !gap_;
+  if (following_ && route.url == url_ && narrow_ == narrow && seat == seat_) return;
   lock.unlock();
-  thread_ = {};
+  HangUp();
   url_ = route.url;
-  narrow_ = relayed_ && may_narrow;
+  seat_ = seat;
+  narrow_ = narrow && !gap_;
   following_ = true;
   thread_ = std::jthread([this, route](const std::stop_token& stop) { Follow(route, stop); });
 }
 
-void EtcdWatch::Heed(const std::string& seat) {
-  const std::lock_guard lock(mutex_);
-  if (std::exchange(seat_, seat) != seat) relayed_ = false;
-}
-
-bool EtcdWatch::Narrow() const {
-  const std::lock_guard lock(mutex_);
-  return narrow_;
+void EtcdWatch::HangUp() {
+  thread_ = {};
+  following_ = false;
 }
 
 bool EtcdWatch::Refused() const {
@@ -48,9 +44,14 @@ bool EtcdWatch::Refused() const {
   return refused_;
 }
 
-std::int64_t EtcdWatch::Revision() const {
+std::int64_t EtcdWatch::Heard() const {
   const std::lock_guard lock(mutex_);
-  return revision_;
+  return unrelayed_revision_;
+}
+
+std::pair<std::int64_t, bool> EtcdWatch::Reach() const {
+  const std::lock_guard lock(mutex_);
+  return {narrow_ ? unrelayed_revision_ : revision_, narrow_};
 }
 
 bool EtcdWatch::ConfirmAt(std::int64_t revision, Instant asked) {
@@ -66,8 +67,10 @@ bool EtcdWatch::ConfirmBy(const Census& census, Instant asked) {
   std::unique_lock lock(mutex_);
   // With no newer key to come, only a removal can be missing, and that shows in the count.
   const bool agrees = advanced_.wait_for(lock, std::chrono::milliseconds(500), [&] {
-    return revision_ >= census.revision ||
-           (revision_ >= census.newest && std::ssize(keys_) == census.keys);
+    const std::int64_t reached = census.narrow ? unrelayed_revision_ : revision_;
+    const auto first = keys_.lower_bound(std::string(census.narrow ? kRelayKeyPrefix : ""));
+    return reached >= census.revision ||
+           (reached >= census.newest && std::distance(first, keys_.end()) == census.keys);
   });
   if (!agrees) return false;
   goals_.clear();
@@ -137,8 +140,8 @@ bool EtcdWatch::Take(const json::View& result) {
     if (change.key < kRelayKeyPrefix || revision > heard_before) {
       if (!removed && !seat_.empty() && (change.key == seat_ || change.key == RelayKeyOf(seat_))) {
         if (change.key != seat_ && TakeRelay(*change.value, revision)) relayed_at_ = revision;
-        relayed_ = relayed_at_ == revision;
-        if (narrow_ && !relayed_) return false;
+        gap_ = relayed_at_ != revision;
+        if (narrow_ && gap_) return false;
       }
       Apply(std::move(change));
     }

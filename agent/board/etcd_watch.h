@@ -1,5 +1,6 @@
 // Feeds a mirror from one watch on etcd, and keeps count of how far it has come. A wide watch hears
-// every key. A narrow one takes the records from relays, and widens when those leave a gap.
+// every key. A narrow one takes the records from relays, and widens when those leave a gap. It
+// confirms the mirror as to the seats: the records are as new as the last announcement.
 #pragma once
 
 #include <condition_variable>
@@ -24,6 +25,7 @@ class EtcdWatch {
     std::int64_t revision = 0;  // of all of etcd, which others may write to as well
     std::int64_t newest = 0;    // of the keys under the prefix
     std::int64_t keys = 0;
+    bool narrow = false;  // the records were left out
   };
 
   // Fills the mirror with `all`, as of `revision`.
@@ -31,15 +33,16 @@ class EtcdWatch {
             std::int64_t revision);
 
   // Carries on where it was, if its connection has ended, goes to another member, or is to change
-  // its width. It is narrow if it may be, and the holder of the heeded seat relays.
-  void KeepFollowing(const EtcdGateway::Route& route, bool may_narrow);
-  void Heed(const std::string& seat);
-  [[nodiscard]] bool Narrow() const;
+  // its width. It is narrow if a `seat` is named, unless its holder fails to relay.
+  void KeepFollowing(const EtcdGateway::Route& route, const std::string& seat);
+  void HangUp();
 
   // The changes that it needs next were compacted away, or etcd will not show them.
   [[nodiscard]] bool Refused() const;
-  // The mirror has every write up to this one.
-  [[nodiscard]] std::int64_t Revision() const;
+  // The revision of the newest event.
+  [[nodiscard]] std::int64_t Heard() const;
+  // How far the keys that it watches have come, and whether it is narrow.
+  [[nodiscard]] std::pair<std::int64_t, bool> Reach() const;
 
   // Confirms the mirror once it has reached `revision`. False if it has yet to reach an earlier
   // one.
@@ -73,13 +76,13 @@ class EtcdWatch {
   mutable std::mutex mutex_;
   std::condition_variable advanced_;
   std::set<std::string> keys_;
-  std::int64_t revision_;
+  std::int64_t revision_;            // the mirror has every write up to this one
   std::int64_t unrelayed_revision_;  // how far the keys that everybody watches have come
   std::deque<Goal> goals_;
   std::optional<RelayLog> log_;
   std::string seat_;
   std::int64_t relayed_at_ = 0;  // the revision of that seat's last relay
-  bool relayed_ = false;         // its last announcement came with one that could be used
+  bool gap_ = false;             // its last announcement came with none that could be used
   bool narrow_ = false;
   bool following_ = false;
   bool refused_ = false;

@@ -47,7 +47,10 @@ void Inbox::Set(const std::string& key, const std::string& value, Instant writte
 
 void Inbox::Erase(const std::string& key) {
   const std::lock_guard lock(mutex_);
+  // A vacancy wakes the agent, but says nothing about its plan.
+  const Concern before = concern_;
   if (letters_.erase(key) > 0) Note(key, News::kUrgent);
+  concern_ = before;
 }
 
 void Inbox::Confirm(Instant asked) {

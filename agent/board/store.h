@@ -42,7 +42,7 @@ class Store {
   // its keys. The board writes again those that it misses in the mirror.
   [[nodiscard]] virtual Result<> Sync(Mirror& mirror) = 0;
 
-  // Names the seat whose holder may pass the records on, if the store has that done.
+  // Names the seat whose holder may pass the records on, if the store has that done. Empty: none.
   virtual void Heed(const std::string& /*seat*/) {}
   // Brings the mirror up to this moment, if it is fed by a detour.
   [[nodiscard]] virtual Result<> CatchUp() { return {}; }

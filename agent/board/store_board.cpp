@@ -1,4 +1,4 @@
-// A board over a store. Every write goes to every agent, so an agent is kept alive by its store's
+// A board over a store. Every write reaches every agent, so an agent is kept alive by its store's
 // renewals and writes its record only when that has really changed.
 #include <sys/eventfd.h>
 
@@ -130,7 +130,7 @@ class StoreBoard final : public Board {
   Result<Seat> ReadSeat(const std::string& election, Millis /*now*/) override {
     if (election != election_) Resign();
     election_ = election;
-    store_->Heed(SeatKey());
+
     if (const auto current = RequireCurrent(); !current) return ErrorOf(current);
     Seat seat;
     const Seat::Concern concern = inbox_.TakeConcern();
@@ -228,11 +228,9 @@ class StoreBoard final : public Board {
 
   Result<> RequireCurrent() {
     if (auto synced = Sync(); !synced) return synced;
-    const auto late = [&] { return inbox_.ConfirmedAt() < SteadyNow() - kSilenceLimit; };
-    if (late() && std::exchange(caught_up_after_, synced_at_) != synced_at_) {
-      std::ignore = store_->CatchUp();
+    if (inbox_.ConfirmedAt() < SteadyNow() - kSilenceLimit) {
+      return Failure("news from {} is late", store_->Name());
     }
-    if (late()) return Failure("news from {} is late", store_->Name());
     return {};
   }
 
@@ -283,12 +281,20 @@ class StoreBoard final : public Board {
     interest_.seat = holder == Seat::Holder::kUs ? "" : SeatKey();
     interest_.records = holder != Seat::Holder::kAnother;
     inbox_.Attend(interest_);
+    // A change of holder must not have all agents turn to the store for their records.
+    if (holder != Seat::Holder::kNobody) {
+      vacant_since_.reset();
+      store_->Heed(interest_.seat);
+    } else if (!vacant_since_) {
+      vacant_since_ = SteadyNow();
+    } else if (Since(*vacant_since_) >= kSilenceLimit) {
+      store_->Heed("");
+    }
   }
 
   Inbox inbox_;  // outlives the store, which feeds it
   std::unique_ptr<Store> store_;
   std::optional<Instant> synced_at_;
-  std::optional<Instant> caught_up_after_;  // which is tried once for each Sync
   Result<> synced_;
   Inbox::Interest interest_;
   std::map<std::string, Opened> opened_;  // by key
@@ -299,6 +305,7 @@ class StoreBoard final : public Board {
 
   std::string election_;
   std::optional<Instant> seated_at_;
+  std::optional<Instant> vacant_since_;
   std::string body_;
   std::optional<Sent> body_sent_;
 };

@@ -208,6 +208,7 @@ class CommandLine {
                      "How long to wait for a driver that is not there yet")
         ->type_name("SECONDS")
         ->check(CLI::Range(0, 1'000'000).description(""));
+    agent->add_flag("--persist", agent_.persist, "Log what keeps it from starting, and try again");
     agent->add_option("--admin-port", agent_.admin_port, "Serve /health and /metrics on this port")
         ->type_name("N")
         ->check(CLI::Range(1, 65535).description(""));

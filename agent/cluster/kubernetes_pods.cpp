@@ -16,7 +16,7 @@ bool OfOtherProfile(const kube::Pod& pod) {
   return !profile.empty() && profile != "0";
 }
 
-// On a node that is cut off, a deleted pod stays for as long as that lasts.
+// With a long grace period, or on a node that is cut off, a deleted pod may stay for hours.
 bool Stuck(const kube::Pod& pod) {
   return pod.leaving && kube::Now() - *pod.leaving > std::chrono::seconds(30);
 }

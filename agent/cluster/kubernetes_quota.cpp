@@ -15,6 +15,13 @@ std::int64_t Scaled(std::int64_t amount, std::int64_t over, std::int64_t under) 
   return scaled < kube::kLargestAmount ? static_cast<std::int64_t>(scaled) : kube::kLargestAmount;
 }
 
+// Its pods fit on no node, and yet would take whatever quota another gave back.
+bool Hoards(const PodFamily& family) {
+  return !family.application.held_back.empty() &&
+         std::any_of(family.executors.begin(), family.executors.end(),
+                     [](const kube::Pod* pod) { return pod->node.empty(); });
+}
+
 // One line of one quota, such as "limits.memory: 64Gi".
 class QuotaLine {
  public:
@@ -31,10 +38,10 @@ class QuotaLine {
       limit = for_executors_;
     }
     std::int64_t unused = for_executors_;
-    bool covers_all = true;
+    bool shareable = true;
     for (PodFamily* family : tenancy_.families) {
       unused -= ChargeOf(family->executors);
-      covers_all = covers_all && kube::Covers(quota_, *family->model);
+      shareable = shareable && kube::Covers(quota_, *family->model) && !Hoards(*family);
       // Also 0 for a limit that a LimitRange has yet to fill in: the others' pods then show it.
       const std::int64_t each = kube::Charge(quota_, key_, *family->model);
       if (each == 0) continue;
@@ -43,7 +50,7 @@ class QuotaLine {
       const std::int64_t request = kube::ValueAt(family->model->requests, resource);
       if (request > 0) limit = std::max(limit.value_or(0), Scaled(for_executors_, request, each));
     }
-    if (!covers_all) return HoldBack(unused);
+    if (!shareable) return HoldBack(unused);
     if (!limit) return;
     const auto known = limits.emplace(resource, *limit).first;
     known->second = std::min(known->second, *limit);
@@ -66,7 +73,7 @@ class QuotaLine {
     application.max_executors = std::min(most, application.max_executors.value_or(most));
   }
 
-  // A line that covers only some of the applications is not shared out: first come, first served.
+  // A line that cannot be shared out is first come, first served.
   void HoldBack(std::int64_t unused) const {
     for (PodFamily* family : tenancy_.families) {
       const std::int64_t each = kube::Charge(quota_, key_, *family->model);

@@ -118,15 +118,6 @@ void ChooseNodes(PodFamily& family, NodeChooser& chooser) {
   if (!application.held_back.empty()) application.allowed_nodes = {kNoNode};
 }
 
-// They are no demand, but still take their quota.
-void CountUnplaceableAsOthers(PodFamily& family, Census& census) {
-  if (family.application.held_back.empty()) return;
-  const auto waits = [](const kube::Pod* pod) { return pod->node.empty(); };
-  std::copy_if(family.executors.begin(), family.executors.end(), std::back_inserter(census.others),
-               waits);
-  std::erase_if(family.executors, waits);
-}
-
 // Enough of a resource that has no quota for whichever executors the quota on another admits.
 std::int64_t Plenty(const std::string& resource, const kube::Amounts& limits,
                     const Census& census) {
@@ -151,10 +142,7 @@ View ViewBuilder::OfNodes(const Objects& objects) {
   Census census = TakeCensus(objects, models_);
   NodeChooser chooser(objects.nodes);
   chooser.For({});
-  for (PodFamily& family : census.families) {
-    ChooseNodes(family, chooser);
-    CountUnplaceableAsOthers(family, census);
-  }
+  for (PodFamily& family : census.families) ChooseNodes(family, chooser);
   View view;
   for (const auto& [space, tenancy] : TenanciesOf(objects, census)) {
     if (!tenancy.families.empty()) view.queues.push_back(QueueOf(space, ApplyQuotas(tenancy)));

@@ -112,9 +112,9 @@ class ResourceManager final : public Manager {
     const bool fewer = std::ssize(replies_.apps) < metrics->applications;
     // Once is an application that has just ended, or is only being submitted.
     replies_.filtered = std::exchange(listed_fewer_, fewer) && fewer;
-    asked_for_containers_ = false;
+    containers_changed_ = false;
     if (auto read = RefreshDetails(reported); !read) return read;
-    if (asked_for_containers_ || !TotalsAgree(*metrics)) {
+    if (containers_changed_ || !TotalsAgree(*metrics)) {
       if (auto read = ReadAgain(); !read) return read;
     }
     RefreshSettings();
@@ -142,13 +142,15 @@ class ResourceManager final : public Manager {
       Listed now{app.allocated, claim == reported.end() ? std::set<std::string>() : claim->second,
                  Clock::now() + kContainersLast};
       const Listed& before = listed_before[app.id];
+      const bool changed = before.allocated != now.allocated || before.reported != now.reported ||
+                           Suspect(app, details, now.reported);
       if (app.running_containers == 0) {
         details.containers.emplace();
-      } else if (before.allocated == now.allocated && before.reported == now.reported &&
-                 turn < before.due && !Suspect(app, details, now.reported)) {
+      } else if (!changed && turn < before.due) {
         now.due = before.due;
-      } else if (auto read = ReadContainers(app, details); !read) {
-        return read;
+      } else {
+        containers_changed_ |= changed;
+        if (auto read = ReadContainers(app, details); !read) return read;
       }
       listed_[app.id] = std::move(now);
     }
@@ -170,7 +172,6 @@ class ResourceManager final : public Manager {
   Result<> ReadContainers(const App& app, Details& details) {
     const auto reply = client_.Get(Address("/ws/v1/cluster" + ContainersPath(app)));
     if (!reply) return ErrorOf(reply);
-    asked_for_containers_ = true;
     details.containers.reset();
     if (auto containers = ParseContainers(reply->body); containers && reply->status == 200) {
       details.containers = std::move(*containers);
@@ -253,7 +254,7 @@ class ResourceManager final : public Manager {
   Replies replies_;
   std::map<std::string, Listed> listed_;  // by application id
   bool listed_fewer_ = false;
-  bool asked_for_containers_ = false;
+  bool containers_changed_ = false;
   std::set<std::string> queue_names_;
   Clock::time_point queues_due_;
   Clock::time_point settings_due_;

@@ -123,6 +123,11 @@ Pod Pod::Parse(const json::View& object) {
           .limits = SizeOf(spec, "limits"),
           .priority_class = TextOf(spec["priorityClassName"]),
           .has_deadline = spec["activeDeadlineSeconds"].Exists()};
+  // The stamp is the end of the grace period.
+  if (const json::View grace = metadata["deletionGracePeriodSeconds"];
+      pod.leaving && grace.Exists()) {
+    *pod.leaving -= std::chrono::seconds(std::clamp<std::int64_t>(grace.Int(), 0, INT32_MAX));
+  }
   if (!metadata["labels"]["spark-app-selector"].Exists()) return pod;
   pod.labels = LabelsOf(metadata["labels"]);
   pod.constraints = ConstraintsOf(spec);

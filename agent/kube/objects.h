@@ -74,7 +74,7 @@ struct Pod {
   std::string space;
   std::string name;
   Time created;
-  std::optional<Time> leaving;  // by when; it holds its room until it is gone
+  std::optional<Time> leaving;  // since when; it holds its room until it is gone
   std::string node;
   std::string nominated_node;  // where the scheduler evicts others for it
   bool gated = false;

@@ -26,8 +26,7 @@ Pressure PressureIn(const Cluster& cluster, int pool, const std::vector<Outcome>
   for (const int index : cluster.pools[pool].applications) {
     const ApplicationState& application = cluster.applications[index];
     pressure.room_changes_hands |=
-        outcomes[index].leaving > 0 ||
-        (!application.passed_over && application.Planned() > application.kept);
+        !application.passed_over && application.Planned() > application.kept;
     if (!application.SeatIn(pool)->can_run || !Waits(application, outcomes[index])) continue;
     ++pressure.waiting;
     pressure.lacks_room |= outcomes[index].lacks_room;

@@ -44,6 +44,8 @@ struct ExecutorFacts {
   std::int64_t shuffle_bytes = 0;               // shuffle output that no shuffle service serves
   std::int64_t free_memory_bytes = 0;           // room for more cached blocks
   std::optional<std::int64_t> free_disk_bytes;  // usable for parking, on the node's local disks
+  std::optional<std::int64_t>
+      disk_allowance_bytes;  // what it may still store there, by a limit of its own
 
   std::string pinned;  // if not empty: why it cannot be given back now
 
@@ -58,6 +60,7 @@ struct ExecutorFacts {
     field("shuffle_bytes", self.shuffle_bytes);
     field("free_memory_bytes", self.free_memory_bytes);
     field("free_disk_bytes", self.free_disk_bytes);
+    field("disk_allowance_bytes", self.disk_allowance_bytes);
     field("pinned", self.pinned);
   }
 };

@@ -19,7 +19,7 @@ bool Possible(const ExecutorFacts& facts) {
   const auto bytes = {facts.spillable_bytes, facts.memory_only_bytes, facts.disk_bytes,
                       facts.shuffle_bytes, facts.free_memory_bytes};
   return std::min(bytes) >= 0 && std::max(bytes) <= kMostBytes && facts.running_tasks >= 0 &&
-         facts.free_disk_bytes.value_or(0) >= 0 &&
+         facts.free_disk_bytes.value_or(0) >= 0 && facts.disk_allowance_bytes.value_or(0) >= 0 &&
          std::min({facts.age, facts.idle_for, facts.task_time_left.value_or(Millis{0})}) >=
              Millis{0};
 }
@@ -203,8 +203,9 @@ class Surveyor {
       if (luggage.facts == nullptr) continue;
       // Executors on one node report the same disk.
       luggage.disk_offered =
-          std::min(luggage.facts->free_disk_bytes.value_or(kMostBytes), kMostBytes) /
-          tenancies_[executor.node];
+          std::min(std::min(luggage.facts->free_disk_bytes.value_or(kMostBytes), kMostBytes) /
+                       tenancies_[executor.node],
+                   luggage.facts->disk_allowance_bytes.value_or(kMostBytes));
       application.refuge.AddPeer(luggage);
     }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/runtime/wakeups.h"
 #include "common/log.h"
 
 namespace giveway::runtime {
@@ -198,16 +199,21 @@ Result<policy::Memory> Agent::Decide(const std::string& self, Millis now) {
   return std::move(decision.memory);
 }
 
+Result<> Agent::CatchUp(const spark::Report& report, Millis now) {
+  const Millis start = MonotonicNow();
+  const auto published = board_has_record_ ? Result<>() : Publish(report, true);
+  auto caught_up = published.and_then([&] { return parts_.board->CatchUp(); });
+  if (!caught_up || source_.FreshAt(now + MonotonicNow() - start)) return caught_up;
+  return Failure("the board is too slow to act on a view while that is fresh");
+}
+
 Result<> Agent::DecideAndAct(const spark::Report& report, Millis now) {
   const std::string& self = report.application.id;
   NoteSteadyDemand(memory_, plan_held_at_);
   auto memory = Decide(self, now);
   // But no executor goes on the strength of an old record, its own or another's.
   if (memory && !parts_.dry_run && DrainsOwn(plan_, self)) {
-    const auto published = board_has_record_ ? Result<>() : Publish(report, true);
-    memory = published.and_then([&] { return parts_.board->CatchUp(); }).and_then([&] {
-      return Decide(self, now);
-    });
+    memory = CatchUp(report, now).and_then([&] { return Decide(self, now); });
   }
   if (!memory) return ErrorOf(memory);
   if (auto applied = parts_.actuator->Apply(look_.snapshot, plan_, report); !applied)

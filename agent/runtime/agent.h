@@ -48,6 +48,7 @@ class Agent {
   Result<> Publish(const spark::Report& report, bool at_once = false);
   [[nodiscard]] Look LookAt(const cluster::View& view, const board::Entries& entries) const;
   Result<policy::Memory> Decide(const std::string& self, policy::Millis now);
+  Result<> CatchUp(const spark::Report& report, policy::Millis now);
   Result<> DecideAndAct(const spark::Report& report, policy::Millis now);
 
   Parts parts_;

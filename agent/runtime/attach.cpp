@@ -154,32 +154,36 @@ Result<> Serve(const AgentOptions& options, config::Config config, Driver& drive
   }
 }
 
+Result<> FindAndServe(const AgentOptions& options, Wakeups& wakeups, Admin* admin) {
+  auto config = config::Load(options.config_file);
+  if (!config) return ErrorOf(config);
+  Driver driver;
+  const auto found = driver.Find(options, wakeups);
+  if (!found) return ErrorOf(found);
+  if (!*found) return {};
+
+  auto served = Serve(options, std::move(*config), driver, wakeups, admin);
+  // A driver that was killed could not tidy up.
+  if (wakeups.DriverEnded()) unlink(options.control_file.c_str());
+  return served;
+}
+
 }  // namespace
 
 Result<> RunAgent(const AgentOptions& options) {
-  auto config = config::Load(options.config_file);
-  // In a pod, the driver does not start until its sidecar is running.
-  const bool driver_may_wait_for_us = options.wait_seconds > 0 && options.driver_url.empty();
-  if (!config && !driver_may_wait_for_us) return ErrorOf(config);
-  if (!config) log::Warning("{}", config.error().message);
   Wakeups wakeups(options.attached);
   for (const std::string& url : options.manager_urls) {
     if (const auto checked = http::BaseUrl(url); !checked) return ErrorOf(checked);
   }
   const auto admin = Admin::Listen(options.admin_bind, options.admin_port, options.attached);
   if (!admin) return ErrorOf(admin);
-  Driver driver;
-  const auto found = driver.Find(options, wakeups);
-  if (!found) return ErrorOf(found);
-  if (!*found) return {};
-
-  if (!config) config = config::Load(options.config_file);
-  if (!config) return ErrorOf(config);
-
-  auto served = Serve(options, std::move(*config), driver, wakeups, admin->get());
-  // A driver that was killed could not tidy up.
-  if (wakeups.DriverEnded()) unlink(options.control_file.c_str());
-  return served;
+  for (Trouble trouble;;) {
+    auto served = FindAndServe(options, wakeups, admin->get());
+    if (served || !options.persist) return served;
+    trouble.Note(served.error().message, MonotonicNow());
+    if (*admin) (*admin)->NoteProblem(served.error().message);
+    if (!wakeups.Sleep(1s, 1s)) return {};
+  }
 }
 
 }  // namespace giveway::runtime

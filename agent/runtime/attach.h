@@ -15,6 +15,7 @@ struct AgentOptions {
   std::vector<std::string> manager_urls;
   bool attached = false;
   bool dry_run = false;
+  bool persist = false;  // after a failure to start, it tries again
   int wait_seconds = 0;  // for a driver that does not answer yet
   int admin_port = 0;
   std::string admin_bind = "127.0.0.1";

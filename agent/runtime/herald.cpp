@@ -30,8 +30,11 @@ std::optional<std::vector<std::string>> Herald::WhomItConcerns(Look look) {
                                      .Value();
     orders_.emplace_hint(orders_.end(), standing.application, orders);
     const auto known = before.find(standing.application);
+    // A new poller cannot tell what has changed. It must not wake all, so it wakes those that wait.
+    const bool changed = before.empty() ? standing.wanted > standing.held
+                                        : known == before.end() || known->second != orders;
     // What another plan orders is unknown.
-    if (known == before.end() || known->second != orders || state == AgentState::kOtherPlan) {
+    if (changed || state == AgentState::kOtherPlan) {
       names.insert(standing.application);
     }
   }

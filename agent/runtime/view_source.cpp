@@ -148,16 +148,20 @@ Result<> ViewSource::Obtain(Millis now, bool has_plan) {
     return Poll(now);
   }
   if (Elected()) Become(Role::kFollower);
-  concern_ = seat->concern;
-  const bool may_be_spared = has_plan && role_ == Role::kFollower && served_until_ > now &&
-                             seat->age.value_or(kViewLifetime) < kViewLifetime;
-  if (concern_ == Concern::kOthersOnly && !may_be_spared) concern_ = Concern::kUnknown;
-  if (concern_ != Concern::kOthersOnly) {
+  const bool may_be_spared = has_plan && role_ == Role::kFollower && served_until_ > now;
+  const bool changing_poller = seat->head.empty();
+  if (may_be_spared && changing_poller) {
+    concern_ = Concern::kOthersOnly;
+  } else if (may_be_spared && seat->concern == Concern::kOthersOnly && seat->age &&
+             *seat->age < kViewLifetime) {
+    concern_ = Concern::kOthersOnly;
+    served_until_ = now - *seat->age + kViewLifetime;
+  } else {
+    if (seat->concern == Concern::kUs) concern_ = Concern::kUs;
     auto followed = Follow(*seat, now);
     served_until_ = fresh_until_;
     return followed;
   }
-  served_until_ = now - *seat->age + kViewLifetime;
   return {};
 }
 
@@ -165,7 +169,7 @@ Result<bool> ViewSource::Stand(Millis now) {
   if (!stand_at_) stand_at_ = now + PlaceInLine(now);
   if (now < *stand_at_) return false;
   stand_at_.reset();
-  return board_.Announce({}, now);
+  return board_.Announce({.concerns = std::vector<std::string>()}, now);
 }
 
 // Spares the board a rush: the oldest application's agent stands at once, the next two a moment

@@ -36,6 +36,7 @@ class ViewSource {
   // Succeeds if Current() is fresh and lists the application. But if the agent `has_plan`, and the
   // poller's news concerns only others, Current() stays as it is.
   [[nodiscard]] Result<> Update(policy::Millis now, bool has_plan = false);
+  [[nodiscard]] bool FreshAt(policy::Millis now) const { return fresh_until_ > now; }
   [[nodiscard]] Concern NewsConcerns() const { return concern_; }
   // The same pointer for as long as nothing has changed.
   [[nodiscard]] const std::shared_ptr<const cluster::View>& Current() const { return view_; }

@@ -27,7 +27,8 @@ spec:
     - name: giveway
       image: giveway:0.1.0
       restartPolicy: Always
-      args: [agent, --control-file, /run/giveway/control, --wait, "3600"]
+      # While a sidecar is down its pod is not ready, and executors cannot find the driver.
+      args: [agent, --control-file, /run/giveway/control, --wait, "3600", --persist]
       resources:
         requests: {cpu: 20m, memory: 64Mi}
         # The elected agent keeps a summary of every pod.

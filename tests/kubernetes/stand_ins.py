@@ -40,7 +40,13 @@ class Driver(_Served, http.server.ThreadingHTTPServer):
         (folder / "control").write_text(json.dumps({"port": self.server_port, "token": "any"}))
 
     def start_agent(self, environment):
-        command = [processes.installed("giveway"), "agent", "--control-file", "control"]
+        command = [
+            processes.installed("giveway"),
+            "agent",
+            "--control-file",
+            "control",
+            "--persist",
+        ]
         self.agent = processes.start(command, self.folder / "log", env=environment, cwd=self.folder)
 
     def __exit__(self, *_):

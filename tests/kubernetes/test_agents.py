@@ -122,6 +122,16 @@ def test_one_agent_watches_the_cluster_and_another_takes_over(scene, plane):
     assert "idle" not in [lease["spec"]["holderIdentity"] for lease in plane.leases("application")]
 
 
+@core
+def test_a_sidecar_outlasts_a_bad_plan(scene, plane):
+    plane.add_node("a")
+    scene.config.write_text("[policy]\nnonsense = 1")
+    driver = scene.driver("driver", 0)
+    driver.wait_for("its complaint", lambda: "nonsense" in driver.log())
+    scene.config.write_text("")
+    driver.wait_for_rounds(1)
+
+
 def test_the_leases_of_a_killed_agent_are_swept_up(scene, plane):
     plane.add_node("a")
     donor = busy_donor(scene)

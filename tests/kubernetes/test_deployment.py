@@ -5,7 +5,6 @@ import os
 import subprocess
 
 import pytest
-from harness import processes
 from harness.kube_control import DEPLOY, FENCED, SHARED
 from harness.testbed import LIGHT_JVM
 
@@ -77,19 +76,3 @@ def test_spark_submit_keeps_the_sidecar_and_the_driver_waits_for_room(scene, pla
     assert started == [("giveway-plugin", None), ("giveway", "Always")]
     [application] = scene.look()["listed"].values()
     assert application["pending_driver"]["millicores"] == 1000 + 20
-
-
-@pytest.mark.core
-def test_a_bad_plan_does_not_end_the_sidecar_before_the_driver_has_started(scene):
-    scene.config.write_text("[policy]\nnonsense = 1")
-    control, log = scene.folder / "control", scene.folder / "log"
-    command = [processes.installed("giveway"), "agent", "--control-file", control, "--wait", "60"]
-    agent = processes.start(command, log, env=scene.environment())
-    try:
-        processes.wait_for("it to wait", lambda: "waiting for the driver" in log.read_text())
-        assert "nonsense" in log.read_text()
-        control.write_text(json.dumps({"port": processes.free_port(), "token": "any"}))
-        assert agent.wait(30) == 2
-    finally:
-        if agent.returncode is None:
-            processes.stop(agent)

@@ -8,7 +8,7 @@ namespace {
 class HeraldTest : public ::testing::Test {
  protected:
   HeraldTest() {
-    for (const char* id : {"a", "b", "c"}) World::Give(world_.Add(id, 9), 2);
+    for (const char* id : {"a", "b", "c"}) World::Give(world_.Add(id, *id == 'c' ? 2 : 9), 2);
   }
 
   std::optional<std::vector<std::string>> Names() {
@@ -24,7 +24,7 @@ class HeraldTest : public ::testing::Test {
 };
 
 TEST_F(HeraldTest, NamesThoseWhoseOrdersChangeAndADonorUntilItActs) {
-  EXPECT_THAT(Names().value(), ElementsAre("a", "b", "c"));
+  EXPECT_THAT(Names().value(), ElementsAre("a", "b"));
   EXPECT_THAT(Names().value(), IsEmpty());
   world_.Add("new", 1);
   EXPECT_THAT(Names().value(), ElementsAre("c", "new"));
@@ -32,6 +32,7 @@ TEST_F(HeraldTest, NamesThoseWhoseOrdersChangeAndADonorUntilItActs) {
 }
 
 TEST_F(HeraldTest, NamesNobodyInParticularIfItConcernsTooMany) {
+  std::ignore = Names();
   for (int n = 0; n < 300; ++n) world_.Add(std::to_string(n), 0);
   EXPECT_FALSE(Names());
   EXPECT_THAT(Names().value(), IsEmpty());

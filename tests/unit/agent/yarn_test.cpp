@@ -211,8 +211,10 @@ TEST_F(Yarn, ApplicationsThatLookUnchangedTakeTurnsToBeAskedAbout) {
     ASSERT_TRUE(Read());
   }
   EXPECT_EQ(asked(), 3);
+  const int lists = first_.Requests(Path("apps"));
   ASSERT_TRUE(Read());
   EXPECT_EQ(first_.Requests(other), 2);
+  EXPECT_EQ(first_.Requests(Path("apps")), lists + 1);
 }
 
 TEST_F(Yarn, AContainerThatIsGrantedButNotListedYetIsNotMadeRoomForAgain) {

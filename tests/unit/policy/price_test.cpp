@@ -126,6 +126,17 @@ TEST(Shortfall, ABusyVictimThatLosesNothingIsPreferred) {
   EXPECT_FALSE(world.plan.drains[0].may_lose);
 }
 
+TEST(Peers, ShareTheirNodesDiskButHaveAnAllowanceEach) {
+  ExecutorFacts facts = Cached(0, 0, 0);
+  facts.shuffle_bytes = 100 * kMiB;
+  for (const int allowance : {40, 30}) {
+    facts.disk_allowance_bytes = allowance * kMiB;
+    World world = Notebook(std::vector(4, facts), 1);
+    world.snapshot.applications[0].keeps = {};
+    EXPECT_THAT(world.After().drains, SizeIs(allowance == 40 ? 1 : 0));
+  }
+}
+
 TEST(Peers, ThoseThatLeaveOfferNoRoom) {
   // 30 each and room for 70: the survivor can take two others' blocks, and not a third's.
   World world = Notebook(std::vector(4, Cached(0, 30, 70)), 4);

@@ -7,14 +7,13 @@ import java.util.concurrent.ConcurrentHashMap;
 final class Executors {
   private final Map<String, Message> surveys = new ConcurrentHashMap<>();
   private final Events changed;
-  volatile long storageLimitBytes = Long.MAX_VALUE; // of each, whatever its disks have free
+  volatile Long storageLimitBytes; // of each, whatever its disks have free; may be null
 
   Executors(Events changed) {
     this.changed = changed;
   }
 
   void onSurvey(Message survey) {
-    survey.with("free_disk_bytes", withinLimit(survey.number("free_disk_bytes"), survey));
     if (surveys.put(survey.text("id"), survey) == null) changed.signal();
   }
 
@@ -30,15 +29,17 @@ final class Executors {
 
   /** Its address, and what it could take now. */
   Message room(String executor, long timeoutMs) {
-    boolean limited = storageLimitBytes < Long.MAX_VALUE;
+    boolean limited = storageLimitBytes != null;
     Message room =
         ask(executor, new Message().with("do", "room").with("count", limited), timeoutMs);
-    return room.with("disk", withinLimit(room.number("disk"), room));
+    return limited ? room.with("disk", Math.min(room.number("disk"), allowanceBytes(room))) : room;
   }
 
-  private long withinLimit(long freeBytes, Message stored) {
-    long left = storageLimitBytes - stored.number("disk_bytes") - stored.number("shuffle_bytes");
-    return Math.min(freeBytes, Math.max(0, left));
+  /** Null if there is no limit. */
+  Long allowanceBytes(Message stored) {
+    if (storageLimitBytes == null) return null;
+    return Math.max(
+        0, storageLimitBytes - stored.number("disk_bytes") - stored.number("shuffle_bytes"));
   }
 
   void forget(String executor) {

@@ -18,7 +18,7 @@ final class PodSketch {
   private static final List<String> OF_CONTAINER = Arrays.asList("resources", "restartPolicy");
 
   final String text; // JSON
-  final long storageLimitBytes;
+  final Long storageLimitBytes;
 
   /** Spark's own builder makes it, so templates and overheads count; nothing is created. */
   PodSketch(Object allocator, Object profile, String applicationId) {

@@ -12,8 +12,8 @@ final class PodStorage {
 
   private PodStorage() {}
 
-  /** Long.MAX_VALUE if there is no limit. */
-  static long limitBytes(Message spec, Message container) {
+  /** Null if there is no limit. */
+  static Long limitBytes(Message spec, Message container) {
     List<Object> limits = new ArrayList<>();
     for (Message volume : spec.list("volumes")) {
       if (!volume.text("name").startsWith("spark-local-dir-") || volume.get("emptyDir") == null) {
@@ -27,9 +27,9 @@ final class PodStorage {
     }
     return limits.stream()
         .filter(limit -> limit != null)
-        .mapToLong(limit -> (long) (bytes(limit) * USABLE))
-        .min()
-        .orElse(Long.MAX_VALUE);
+        .map(limit -> (long) (bytes(limit) * USABLE))
+        .min(Long::compare)
+        .orElse(null);
   }
 
   private static long bytes(Object text) {

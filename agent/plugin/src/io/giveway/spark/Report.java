@@ -92,6 +92,7 @@ final class Report {
             .with("idle_for_ms", running > 0 ? 0 : driver.activity.idleMs(id, executor.ageMs))
             .with("task_time_left_ms", running > 0 ? driver.activity.taskTimeLeftMs(id) : null);
     for (String key : STORED) facts.with(key, survey.get(key));
+    facts.with("disk_allowance_bytes", driver.executors.allowanceBytes(survey));
     if (reclaim != null && reclaim.state() == State.REFUSED) {
       facts.with("pinned", "its last drain was called off: " + reclaim.note());
     } else if (!executor.active && draining(reclaim) == null) {
