@@ -17,6 +17,8 @@ constexpr Millis kMovingPeriod = 250ms;
 // The policy takes a gap of ten seconds for a break.
 constexpr Millis kPlanLifePerApplication = 14ms;
 constexpr Millis kLongestPlanLife = 7s;
+// But an application that lacks nothing has no timers, and a herald names it when it is needed.
+constexpr int kLongerIfContent = 4;
 // More demand is not urgent from an application that already lacks this many executors.
 constexpr int kAmpleShortfall = 8;
 
@@ -229,8 +231,10 @@ Result<> Agent::DecideAndAct(const spark::Report& report, Millis now) {
       log::Warning("{}", standing.note);
     placement_note_ = standing.note;
   }
-  const Millis life = std::min<Millis>(
-      kPlanLifePerApplication * std::ssize(look_.snapshot.applications), kLongestPlanLife);
+  Millis life = std::min<Millis>(kPlanLifePerApplication * std::ssize(look_.snapshot.applications),
+                                 kLongestPlanLife);
+  const bool content = report.application.wanted <= std::ssize(report.application.executors);
+  if (content && source_.Heralded()) life *= kLongerIfContent;
   plan_holds_until_.reset();
   if (!TakesPartInAMove(look_.snapshot, plan_)) {
     plan_holds_until_ = now + std::min(life, plan_.decide_again_in.value_or(life));

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "agent/board/digest.h"
+#include "common/json_sparse.h"
 
 namespace giveway::runtime {
 namespace {
@@ -75,7 +76,7 @@ Result<T> DecodeShared(std::string_view text) {
 }  // namespace
 
 std::string HeadWithoutView(const std::string& poller, const std::string& problem) {
-  return json::Encode(ViewHead{kSharedViewVersion, poller, problem});
+  return json::EncodeSparse(ViewHead{kSharedViewVersion, poller, problem});
 }
 
 bool ViewWriter::Write(const cluster::View& view, const std::string& poller) {
@@ -96,16 +97,16 @@ bool ViewWriter::Write(const cluster::View& view, const std::string& poller) {
     if (url != view.driver_urls.end()) head.driver_urls.insert(*url);
   }
   if (digests.rest != of_body_.rest) head.rest = std::move(rest);
-  head_ = json::Encode(head);
+  head_ = json::EncodeSparse(head);
 
   // A new body is due once the amendments have cost as much as one.
   if (Amends(head)) amended_bytes_ += head_.size();
   if (amended_bytes_ >= body_.size()) {
-    body_ = json::Encode(ViewBody{kSharedViewVersion, view});
+    body_ = json::EncodeSparse(ViewBody{kSharedViewVersion, view});
     body_digest_ = board::Digest().Add(body_).Hex();
     of_body_ = digests;
     amended_bytes_ = 0;
-    head_ = json::Encode(
+    head_ = json::EncodeSparse(
         ViewHead{.version = kSharedViewVersion, .poller = poller, .body = body_digest_});
   }
   return std::exchange(of_last_, digests) != digests;

@@ -90,6 +90,9 @@ class ViewReader {
   [[nodiscard]] Result<Reading> Read(const std::string& head,
                                      const std::function<Result<std::string>()>& read_body);
 
+  // Null if it has read none.
+  [[nodiscard]] const cluster::View* Body() const { return body_.get(); }
+
  private:
   std::string head_;
   Reading reading_;

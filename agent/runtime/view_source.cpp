@@ -150,6 +150,7 @@ Result<> ViewSource::Obtain(Millis now, bool has_plan) {
   if (Elected()) Become(Role::kFollower);
   const bool may_be_spared = has_plan && role_ == Role::kFollower && served_until_ > now;
   const bool changing_poller = seat->head.empty();
+  heralded_ = seat->concern != Concern::kUnknown;
   if (may_be_spared && changing_poller) {
     concern_ = Concern::kOthersOnly;
   } else if (may_be_spared && seat->concern == Concern::kOthersOnly && seat->age &&
@@ -196,6 +197,8 @@ void ViewSource::Become(Role role) {
   polled_at_.reset();
   failing_since_.reset();
   writer_ = {};
+  // The others have this body already, and need only hear what has changed since.
+  if (role == Role::kPoller && reader_.Body() != nullptr) writer_.Write(*reader_.Body(), self_);
   herald_ = {};
   if (role != Role::kFollower) reader_ = {};
 }

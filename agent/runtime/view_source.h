@@ -37,6 +37,8 @@ class ViewSource {
   // poller's news concerns only others, Current() stays as it is.
   [[nodiscard]] Result<> Update(policy::Millis now, bool has_plan = false);
   [[nodiscard]] bool FreshAt(policy::Millis now) const { return fresh_until_ > now; }
+  // The poller has lately said whom its news concerns.
+  [[nodiscard]] bool Heralded() const { return heralded_ && role_ == Role::kFollower; }
   [[nodiscard]] Concern NewsConcerns() const { return concern_; }
   // The same pointer for as long as nothing has changed.
   [[nodiscard]] const std::shared_ptr<const cluster::View>& Current() const { return view_; }
@@ -74,6 +76,7 @@ class ViewSource {
 
   ViewReader reader_;
   Concern concern_ = Concern::kUnknown;
+  bool heralded_ = false;
   std::optional<policy::Millis> fresh_until_;
   std::optional<policy::Millis> served_until_;    // by that view, or by later news for others
   std::optional<policy::Millis> unserved_since_;  // by a poller that is alive

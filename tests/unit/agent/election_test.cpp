@@ -263,6 +263,12 @@ TEST(SharedView, ReadersThatMissHeadsStillSeeTheViewAndAChangeCostsFarLessThanAV
   }
   EXPECT_LT(bytes / kRounds, last_view.size() / 5);
   EXPECT_FALSE(runtime::ViewReader().Read(writer.Head(), [&] { return writer.Body() + " "; }));
+
+  // A reader that takes over can go on from the body that all have read.
+  ASSERT_TRUE(reader.Read(writer.Head(), [&] { return writer.Body(); }));
+  runtime::ViewWriter next;
+  next.Write(*reader.Body(), "b");
+  EXPECT_EQ(next.Body(), writer.Body());
 }
 
 TEST(SharedView, Version1StillOpens) {

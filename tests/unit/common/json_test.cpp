@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "common/json_fields.h"
+#include "common/json_sparse.h"
 
 namespace giveway::json {
 namespace {
@@ -23,6 +23,23 @@ TEST(Json, KeepsDefaultsAndIgnoresUnknownMembers) {
   const auto sample = Decode<Sample>(R"({"series":{"a":[0.1]},"later":{}})");
   ASSERT_TRUE(sample);
   EXPECT_EQ(Encode(*sample), R"({"count":7,"name":null,"series":{"a":[0.1]}})");
+}
+
+struct Samples {
+  Sample first{.count = 1};
+  std::vector<Sample> rest;
+
+  static void Fields(auto& self, auto&& field) {
+    field("first", self.first);
+    field("rest", self.rest);
+  }
+};
+
+TEST(Json, SparseLeavesOutExactlyWhatDecodingPutsBack) {
+  EXPECT_EQ(EncodeSparse(Samples{}), "{}");
+  const Samples samples{.first = {.count = 7}, .rest = {{}, {.count = 0, .name = ""}}};
+  EXPECT_EQ(EncodeSparse(samples), R"({"first":{"count":7},"rest":[{},{"count":0,"name":""}]})");
+  EXPECT_EQ(Encode(Decode<Samples>(EncodeSparse(samples)).value()), Encode(samples));
 }
 
 TEST(Json, NamesTheMemberOfTheWrongType) {
