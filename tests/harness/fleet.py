@@ -180,11 +180,11 @@ class Fleet:
         self._in_loop(arrive)
         return driver
 
-    def start_agent(self, driver, board=None, wrapper=()):
+    def start_agent(self, driver, board=None):
         control, config = (self.folder / f"{driver.id}.{ending}" for ending in ["json", "toml"])
         control.write_text(json.dumps({"port": self.port, "token": driver.id}))
         config.write_text(f"[board]\n{board or self.board}")
-        command = [*wrapper, processes.installed("giveway"), "agent", "--attached"]
+        command = [processes.installed("giveway"), "agent", "--attached"]
         command += ["--control-file", control, "--config", config]
         driver.log = self.folder / f"{driver.id}.log"
         # An attached agent ends when its input closes, so none can outlive this process.

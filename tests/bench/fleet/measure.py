@@ -2,7 +2,7 @@
 
 The cluster is full: each application has two busy executors, and one in ten wants more, so all are
 capped. After a quiet while, newcomers arrive one by one, get an executor from a drain, and leave.
-Last, the poller is changed.
+Last, the poller is changed, and etcd restarted.
 """
 
 import argparse
@@ -33,23 +33,17 @@ def proportional_mib(pid):
 
 
 class Run:
-    def __init__(self, etcd, fleet, agents, shared_machine):
-        # The agents stand for as many hosts, and must not take the CPU from etcd and the model.
-        self.wrapper = [] if shared_machine else ["chrt", "--idle", "0"]
+    def __init__(self, etcd, fleet, agents):
         self.etcd = etcd.members[0]
         self.fleet = fleet
         greedy = max(2, agents // 10)
         self.drivers = [fleet.register(50 if n < greedy else 2, at_first=2) for n in range(agents)]
 
     def start(self):
-        # All wait for the poller, so it and the next in line do not queue for the CPU behind them.
-        self.fleet.start_agent(self.drivers[0])
-        self.fleet.wait_for("a poller", self.etcd.cluster.pollers)
-        self.fleet.start_agent(self.drivers[1])
-        for at in range(2, len(self.drivers), STARTING_AT_ONCE):
+        for at in range(0, len(self.drivers), STARTING_AT_ONCE):
             wave = self.drivers[at : at + STARTING_AT_ONCE]
             for driver in wave:
-                self.fleet.start_agent(driver, wrapper=self.wrapper)
+                self.fleet.start_agent(driver)
             # Each reads the whole board as it starts, and two cores cannot take hundreds.
             self._wait_for_caps(wave)
         self._wait_for_caps(self.drivers)
@@ -87,7 +81,7 @@ class Run:
     def newcomer(self, period):
         """Seconds from its demand to the order to drain, and to its executor."""
         arrival = time.monotonic()
-        driver = self.fleet.submit(0, wrapper=self.wrapper)
+        driver = self.fleet.submit(0)
         self.fleet.wait_for("the newcomer's agent", lambda: driver.cap_in_force() is not None)
         time.sleep(period / 4)
         asked = time.monotonic()
@@ -109,7 +103,7 @@ class Run:
         others = [each for each in self.drivers if each.agent]
         requests, began = self.fleet.master_requests.total(), time.monotonic()
         agent.terminate()
-        driver = self.fleet.submit(1, wrapper=self.wrapper)
+        driver = self.fleet.submit(1)
         uncapped = set()
 
         def served():
@@ -123,6 +117,16 @@ class Run:
             "new poller: caps that ran out": len(uncapped),
         }
 
+    def outage(self):
+        """etcd is down until all caps have run out."""
+        agents = [each for each in self.drivers if each.agent]
+        self.etcd.kill()
+        self.fleet.wait_for("no caps", lambda: not any(each.cap_in_force() for each in agents))
+        self.etcd.cluster.start()
+        began = time.monotonic()
+        self._wait_for_caps(agents)
+        return {"after an outage: all sharing again, s": time.monotonic() - began}
+
 
 def measure(agents, options):
     with (
@@ -130,7 +134,7 @@ def measure(agents, options):
         Etcd(Path(folder, "etcd")) as etcd,
         Fleet(Path(folder, "fleet"), 2 * agents, f'url = "{etcd.board_url}"') as fleet,
     ):
-        run = Run(etcd, fleet, agents, options.shared_machine)
+        run = Run(etcd, fleet, agents)
         begun = time.monotonic()
         run.start()
         figures = {"start-up, s": time.monotonic() - begun}
@@ -155,7 +159,7 @@ def measure(agents, options):
             "an agent's proportional MiB, median": statistics.median(map(proportional_mib, pids)),
             "etcd's peak resident MiB": processes.peak_resident_mib(run.etcd.process.pid),
         }
-        return figures | run.change_of_poller()
+        return figures | run.change_of_poller() | run.outage()
 
 
 def main():
@@ -164,7 +168,6 @@ def main():
     parser.add_argument("--quiet", type=float, default=10, help="seconds with no arrival")
     parser.add_argument("--newcomers", type=int, default=10)
     parser.add_argument("--period", type=float, default=3, help="least seconds between arrivals")
-    parser.add_argument("--shared-machine", action="store_true", help="agents keep their priority")
     options = parser.parse_args()
     # etcd has a process group of its own, and only the clean-up ends it.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
