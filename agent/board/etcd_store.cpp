@@ -25,7 +25,8 @@ class EtcdStore final : public Store {
   Result<> Sync(Mirror& mirror) override {
     const Instant asked = std::chrono::steady_clock::now();
     const auto usable = Renew().and_then([&](std::int64_t revision) -> Result<bool> {
-      if (!watch_ || watch_->Refused()) return false;
+      // Without a lease, nothing would show that another etcd has taken its place.
+      if (!watch_ || watch_->Refused() || (lease_ == 0 && !reachable_)) return false;
       KeepFollowing();
       const bool recent = asked - synced_at_ < kSilenceLimit * 3 / 5;
       const bool abreast = revision > 0 && recent && watch_->ConfirmAt(revision, asked);
@@ -184,13 +185,17 @@ class EtcdStore final : public Store {
   // For when the watch does not reach etcd's revision: it may be dead, or only have nothing to
   // tell. Unlike a renewal's answer, this one cannot come from a member's past.
   Result<Finding> Audit(Instant asked) {
-    const auto [reached, narrow] = watch_->Reach();
-    EtcdWatch::Census census{.narrow = narrow};
+    const auto reach = watch_->Reach();
+    const std::int64_t reached = reach.first;
+    const bool narrow = reach.second;
+    EtcdWatch::Census census;
     const std::string request =
         fmt::format(R"({{{},"keys_only":true,"min_mod_revision":"{}"}})",
                     RangeUnder(prefix_, narrow ? kRelayKeyPrefix : ""), reached + 1);
     const auto counted = gateway_.Call("kv/range", request, [&](const json::View& root) {
-      census = {.revision = NumberIn(root["header"]["revision"]), .keys = NumberIn(root["count"])};
+      census = {.revision = NumberIn(root["header"]["revision"]),
+                .keys = NumberIn(root["count"]),
+                .narrow = narrow};
       for (const json::View& item : root["kvs"].Items()) {
         census.newest = std::max(census.newest, NumberIn(item["mod_revision"]));
       }

@@ -29,8 +29,9 @@ History::History(const Settings& settings, const Snapshot& snapshot, const Memor
       alarm_(alarm),
       self_(cluster.Find(snapshot.self)),
       recollections_(cluster.applications.size()) {
-  const bool unbroken = memory.decided_at && *memory.decided_at <= snapshot.now &&
-                        snapshot.now - *memory.decided_at <= kLongestGap;
+  const bool unbroken =
+      memory.decided_at && *memory.decided_at <= snapshot.now &&
+      snapshot.now - std::max(*memory.decided_at, memory.watched_until) <= kLongestGap;
   auto remembered = memory.applications.begin();
   for (int index = 0; index < std::ssize(cluster.applications); ++index) {
     ApplicationState& application = cluster.applications[index];

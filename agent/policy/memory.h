@@ -65,12 +65,14 @@ struct Gifts {
 
 struct Memory {
   std::optional<Millis> decided_at;
+  Millis watched_until{0};    // the agent kept that plan, and would have heard of a change
   std::int64_t past_use = 0;  // the own application's recent share of the cluster, in billionths
   std::map<std::string, Recollection> applications;
   Gifts gifts;
 
   static void Fields(auto& self, auto&& field) {
     field("decided_at_ms", self.decided_at);
+    field("watched_until_ms", self.watched_until);
     field("past_use", self.past_use);
     field("applications", self.applications);
     field("gifts", self.gifts);

@@ -14,10 +14,9 @@ using policy::Millis;
 constexpr Millis kQuietPeriod = 1s;
 constexpr Millis kMovingPeriod = 250ms;
 // A decision costs more in a larger cluster, so there a plan is kept for longer if nothing happens.
-// The policy takes a gap of ten seconds for a break.
 constexpr Millis kPlanLifePerApplication = 14ms;
 constexpr Millis kLongestPlanLife = 7s;
-// But an application that lacks nothing has no timers, and a herald names it when it is needed.
+// An application that lacks nothing can wait to be named by a herald.
 constexpr int kLongerIfContent = 4;
 // More demand is not urgent from an application that already lacks this many executors.
 constexpr int kAmpleShortfall = 8;
@@ -64,6 +63,7 @@ bool TakesPartInAMove(const policy::Snapshot& snapshot, const policy::Plan& plan
 
 // Rounds that kept the plan saw the same demand, as the policy would have noted.
 void NoteSteadyDemand(policy::Memory& memory, Millis until) {
+  memory.watched_until = until;
   for (auto& [id, past] : memory.applications) {
     if (past.peak_at == memory.decided_at) past.peak_at = std::max(past.peak_at, until);
   }

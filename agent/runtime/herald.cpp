@@ -9,6 +9,9 @@ namespace {
 
 // Every agent receives the names.
 constexpr std::size_t kMostNames = 256;
+// A new poller cannot tell what has changed. It names at once those that wait, and the rest by
+// turns.
+constexpr std::size_t kPutOffNamesAtOnce = 40;
 
 }  // namespace
 
@@ -30,13 +33,16 @@ std::optional<std::vector<std::string>> Herald::WhomItConcerns(Look look) {
                                      .Value();
     orders_.emplace_hint(orders_.end(), standing.application, orders);
     const auto known = before.find(standing.application);
-    // A new poller cannot tell what has changed. It must not wake all, so it wakes those that wait.
-    const bool changed = before.empty() ? standing.wanted > standing.held
-                                        : known == before.end() || known->second != orders;
+    const bool put_off = before.empty() && standing.wanted <= standing.held;
+    if (put_off) unnamed_.push_back(standing.application);
+    const bool changed = !put_off && (known == before.end() || known->second != orders);
     // What another plan orders is unknown.
     if (changed || state == AgentState::kOtherPlan) {
       names.insert(standing.application);
     }
+  }
+  for (std::size_t n = 0; n < kPutOffNamesAtOnce && !unnamed_.empty(); ++n, unnamed_.pop_back()) {
+    names.insert(unnamed_.back());
   }
   for (const policy::Drain& drain : decision.plan.drains) names.insert(drain.application);
   for (const policy::Recall& recall : decision.plan.recalls) names.insert(recall.application);

@@ -23,6 +23,7 @@ class Herald {
  private:
   policy::Memory memory_;
   std::map<std::string, std::uint64_t> orders_;  // their digests, by application id
+  std::vector<std::string> unnamed_;
 };
 
 }  // namespace giveway::runtime

@@ -37,6 +37,9 @@ class Crowd:
 
         return (events_for("/giveway/record-x") - events_for("/elsewhere")) / 100
 
+    def watches_opened(self):
+        return self.etcd.members[0].metric("grpc_server_started_total", '"Watch"')
+
     def wait_for_relays(self):
         def relayed():
             self.fleet.wait_for_polls(3)
@@ -63,15 +66,20 @@ def test_records_go_by_way_of_the_poller_and_one_of_many_equals_gives(crowd):
 def test_the_next_poller_relays_too(crowd):
     crowd.wait_for_relays()
     [first] = crowd.etcd.pollers()
+    watches = crowd.watches_opened()
     crowd.fleet.drivers[first].agent.kill()
+    # Nobody relays this, and still the others must know that they are up to date on the seat.
+    crowd.etcd.call("kv/put", key=encoded("/giveway/record-x"))
     crowd.fleet.wait_for("a new poller", lambda: crowd.etcd.pollers() not in ([], [first]))
+    assert not any("is late" in each.log.read_text() for each in crowd.drivers)
+    assert crowd.watches_opened() < watches + AGENTS / 2
     crowd.wait_for_relays()
     assert crowd.serve_a_newcomer() == 1
 
 
 def test_what_is_too_large_to_relay_is_fetched(crowd):
     crowd.wait_for_relays()
-    watches = crowd.etcd.members[0].metric("grpc_server_started_total", '"Watch"')
+    watches = crowd.watches_opened()
 
     def all_have_asked():
         for _ in range(2):
@@ -79,8 +87,7 @@ def test_what_is_too_large_to_relay_is_fetched(crowd):
                 "kv/put", key=encoded("/giveway/record-x"), value=encoded("x" * 800_000)
             )
         crowd.fleet.wait_for_polls(2)
-        started = crowd.etcd.members[0].metric("grpc_server_started_total", '"Watch"')
-        return started >= watches + AGENTS - 1
+        return crowd.watches_opened() >= watches + AGENTS - 1
 
     crowd.fleet.wait_for("the agents to watch the records themselves", all_have_asked)
     assert crowd.serve_a_newcomer() == 1

@@ -24,11 +24,21 @@ class HeraldTest : public ::testing::Test {
 };
 
 TEST_F(HeraldTest, NamesThoseWhoseOrdersChangeAndADonorUntilItActs) {
-  EXPECT_THAT(Names().value(), ElementsAre("a", "b"));
+  EXPECT_THAT(Names().value(), ElementsAre("a", "b", "c"));
   EXPECT_THAT(Names().value(), IsEmpty());
   world_.Add("new", 1);
   EXPECT_THAT(Names().value(), ElementsAre("c", "new"));
   EXPECT_THAT(Names().value(), ElementsAre("c"));
+}
+
+TEST_F(HeraldTest, AtFirstNamesThoseThatWaitAndThenTheRestByTurns) {
+  for (int n = 0; n < 99; ++n) world_.Add(std::to_string(n), 0);
+  const std::vector<std::string> first = Names().value();
+  EXPECT_THAT(first, ::testing::IsSupersetOf({"a", "b"}));
+  EXPECT_THAT(first, SizeIs(2 + 40));
+  EXPECT_THAT(Names().value(), SizeIs(40));
+  EXPECT_THAT(Names().value(), SizeIs(20));
+  EXPECT_THAT(Names().value(), IsEmpty());
 }
 
 TEST_F(HeraldTest, NamesNobodyInParticularIfItConcernsTooMany) {

@@ -97,6 +97,18 @@ TEST(Victim, DoesNotDependOnPastUseThatOnlyItsOwnerKnows) {
   EXPECT_THAT(world.Drains(), ElementsAre("b/1>new"));
 }
 
+TEST(Victim, IsNotSparedAnewByAnAgentThatKeptItsPlanForLong) {
+  for (const bool watched : {false, true}) {
+    World world(8);
+    World::Give(world.Add("donor", 9), 3);
+    World::Give(world.Add("taker", 9), 1);
+    ASSERT_THAT(world.After().drains, IsEmpty());
+    world.snapshot.now += 25s;
+    if (watched) world.memory.watched_until = world.snapshot.now - 1s;
+    EXPECT_THAT(world.After().drains, SizeIs(watched ? 1 : 0));
+  }
+}
+
 TEST(Shortfall, KeepsTheCacheByDefaultAndSaysSo) {
   World world = Notebook({Cached(0, 80, 20), Cached(0, 80, 20)}, 1);
   EXPECT_THAT(world.After().drains, IsEmpty());
