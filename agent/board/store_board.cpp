@@ -221,6 +221,7 @@ class StoreBoard final : public Board {
     const Instant start = SteadyNow();
     synced_ = store_->Sync(inbox_);
     synced_at_ = synced_ ? start : SteadyNow();
+    StopHeedingAVacantSeat();
     // The renewals would keep a seat from which nothing is announced.
     if (synced_ && seated_at_ && Since(*seated_at_) >= kSilenceLimit) Resign();
     return synced_;
@@ -281,15 +282,15 @@ class StoreBoard final : public Board {
     interest_.seat = holder == Seat::Holder::kUs ? "" : SeatKey();
     interest_.records = holder != Seat::Holder::kAnother;
     inbox_.Attend(interest_);
-    // A change of holder must not have all agents turn to the store for their records.
-    if (holder != Seat::Holder::kNobody) {
-      vacant_since_.reset();
-      store_->Heed(interest_.seat);
-    } else if (!vacant_since_) {
-      vacant_since_ = SteadyNow();
-    } else if (Since(*vacant_since_) >= kSilenceLimit) {
-      store_->Heed("");
-    }
+    if (holder != Seat::Holder::kNobody) store_->Heed(interest_.seat);
+  }
+
+  // Not at once: a change of holder must not have all agents turn to the store for their records.
+  void StopHeedingAVacantSeat() {
+    const bool vacant = synced_ && !interest_.seat.empty() && !inbox_.Find(interest_.seat);
+    if (!vacant) vacant_since_.reset();
+    if (vacant && !vacant_since_) vacant_since_ = SteadyNow();
+    if (vacant && Since(*vacant_since_) >= kSilenceLimit) store_->Heed("");
   }
 
   Inbox inbox_;  // outlives the store, which feeds it
