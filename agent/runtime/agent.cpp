@@ -18,6 +18,7 @@ constexpr Millis kPlanLifePerApplication = 14ms;
 constexpr Millis kLongestPlanLife = 7s;
 // An application that lacks nothing can wait to be named by a herald.
 constexpr int kLongerIfContent = 4;
+constexpr Millis kLongestPastUseStands = 60s;
 // More demand is not urgent from an application that already lacks this many executors.
 constexpr int kAmpleShortfall = 8;
 
@@ -209,6 +210,18 @@ Result<> Agent::CatchUp(const spark::Report& report, Millis now) {
   return Failure("the board is too slow to act on a view while that is fresh");
 }
 
+// Past use breaks ties between donors. If it changed with every round, each that had just published
+// its own would take itself for the donor.
+void Agent::NoteNotice(Millis now) {
+  policy::Notice& notice = record_.application.notice;
+  const int past_use = std::exchange(notice, plan_.notice).past_use;
+  if (now < past_use_stands_until_) {
+    notice.past_use = past_use;
+  } else {
+    past_use_stands_until_ = now + std::min(look_.settings.half_life / 10, kLongestPastUseStands);
+  }
+}
+
 Result<> Agent::DecideAndAct(const spark::Report& report, Millis now) {
   const std::string& self = report.application.id;
   NoteSteadyDemand(memory_, plan_held_at_);
@@ -222,7 +235,7 @@ Result<> Agent::DecideAndAct(const spark::Report& report, Millis now) {
     return applied;
   if (!parts_.dry_run) memory_ = std::move(*memory);
 
-  record_.application.notice = plan_.notice;
+  NoteNotice(now);
   for (const policy::Standing& standing : plan_.standings) {
     if (standing.application != self) continue;
     record_.waiting = standing.waiting;

@@ -49,6 +49,7 @@ class Agent {
   [[nodiscard]] Look LookAt(const cluster::View& view, const board::Entries& entries) const;
   Result<policy::Memory> Decide(const std::string& self, policy::Millis now);
   Result<> CatchUp(const spark::Report& report, policy::Millis now);
+  void NoteNotice(policy::Millis now);
   Result<> DecideAndAct(const spark::Report& report, policy::Millis now);
 
   Parts parts_;
@@ -66,6 +67,7 @@ class Agent {
 
   board::Record record_;
   bool board_has_record_ = false;  // and not an older one
+  policy::Millis past_use_stands_until_{0};
   std::string placement_note_;
   std::string published_gist_;
   int published_wanted_ = 0;

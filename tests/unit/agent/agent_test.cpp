@@ -64,6 +64,12 @@ TEST_F(AgentLoop, WithoutTheManagerItDoesNothingAndTellsTheOthers) {
             "its agent cannot read the manager");
 }
 
+TEST_F(AgentLoop, PublishesItsPastUseAnewOnlyOnceAMinute) {
+  for (auto now = 1s; now <= 70s; ++now) ASSERT_TRUE(agent_.Step(report_, now));
+  EXPECT_EQ(acted_on_.at(59).applications.at(0).notice.past_use, 0);
+  EXPECT_GT(acted_on_.back().applications.at(0).notice.past_use, 0);
+}
+
 TEST_F(AgentLoop, DoesNothingOnAnotherClustersMaster) {
   report_.application.id = "app-elsewhere";
   EXPECT_THAT(agent_.Step(report_, 1s).error().message, ::testing::HasSubstr("does not list"));
