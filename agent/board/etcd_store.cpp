@@ -2,6 +2,8 @@
 // names etcd's revision, and the mirror is confirmed when the watch has come that far.
 #include "agent/board/etcd_store.h"
 
+#include <random>
+
 #include "agent/board/etcd_watch.h"
 #include "agent/board/packing.h"
 
@@ -11,6 +13,9 @@ namespace {
 // By default etcd takes requests of up to 1.5 MiB.
 constexpr std::size_t kMostEtcdValueBytes = (3 << 19) - 4096;
 constexpr int kMostStalls = 5;
+constexpr std::int64_t kKeysOfACrowd = 64;
+constexpr policy::Millis kPausePerKey{40};
+constexpr int kMostDoublings = 2;
 
 class EtcdStore final : public Store {
  public:
@@ -36,7 +41,9 @@ class EtcdStore final : public Store {
     reachable_ = usable.has_value();
     if (!usable) return ErrorOf(usable);
     synced_at_ = asked;
-    if (!*usable) return List(mirror);
+    if (!*usable) return ListInTurn(mirror);
+    list_at_.reset();
+    most_keys_ = std::max(most_keys_, watch_->Keys());
     synced_revision_ = watch_->Heard();
     return {};
   }
@@ -205,6 +212,21 @@ class EtcdStore final : public Store {
     return watch_->ConfirmBy(census, asked) ? Finding::kCurrent : Finding::kBehind;
   }
 
+  // Agents that an overload has cost their leases would keep it up by all coming back at once. So
+  // in a crowd each stays away for a random while, which doubles if that happens again soon.
+  Result<> ListInTurn(Mirror& mirror) {
+    const Instant now = Instant::clock::now();
+    if (!list_at_ && most_keys_ > kKeysOfACrowd) {
+      doublings_ = now < calm_at_ ? std::min(doublings_ + 1, kMostDoublings) : 0;
+      const policy::Millis longest = kPausePerKey * most_keys_ * (1 << doublings_);
+      list_at_ = now + policy::Millis(std::random_device()() % longest.count());
+      calm_at_ = *list_at_ + std::chrono::minutes(2);
+    }
+    if (now < list_at_) return Failure("it waits its turn to read {} anew", Name());
+    list_at_.reset();
+    return List(mirror);
+  }
+
   Result<> List(Mirror& mirror) {
     watch_.reset();
     const Instant asked = std::chrono::steady_clock::now();
@@ -232,6 +254,10 @@ class EtcdStore final : public Store {
   std::string seat_;  // the key that we claimed, if any
   std::string heeded_;
   int stalls_ = 0;
+  std::int64_t most_keys_ = 0;
+  std::optional<Instant> list_at_;
+  Instant calm_at_;
+  int doublings_ = 0;
   bool reachable_ = false;
   Instant synced_at_;
   std::int64_t synced_revision_ = 0;

@@ -44,6 +44,11 @@ bool EtcdWatch::Refused() const {
   return refused_;
 }
 
+std::int64_t EtcdWatch::Keys() const {
+  const std::lock_guard lock(mutex_);
+  return std::ssize(keys_);
+}
+
 std::int64_t EtcdWatch::Heard() const {
   const std::lock_guard lock(mutex_);
   return unrelayed_revision_;

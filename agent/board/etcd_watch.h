@@ -39,6 +39,7 @@ class EtcdWatch {
 
   // The changes that it needs next were compacted away, or etcd will not show them.
   [[nodiscard]] bool Refused() const;
+  [[nodiscard]] std::int64_t Keys() const;
   // The revision of the newest event.
   [[nodiscard]] std::int64_t Heard() const;
   // How far the keys that it watches have come, and whether it is narrow.

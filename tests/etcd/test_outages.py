@@ -165,6 +165,21 @@ def test_the_board_is_rebuilt_on_an_etcd_that_lost_everything(scene):
     it.hand_over(newcomer)
 
 
+def test_in_a_crowd_an_agent_that_lost_its_lease_waits_its_turn_and_comes_back(scene):
+    it = scene()
+    for number in range(100):
+        it.etcd.call("kv/put", key=encoded(f"/giveway/record-{number}"))
+    it.start()
+    it.fleet.wait_for_polls(3)
+    seen = len(it.donor.log.read_text())
+    it.donor.agent.send_signal(signal.SIGSTOP)
+    it.fleet.wait_for("its lease to end", lambda: it.etcd.count("record") == 101)
+    it.donor.agent.send_signal(signal.SIGCONT)
+    it.fleet.wait_for("its record", lambda: it.etcd.count("record") == 102)
+    assert "waits its turn" in it.donor.log.read_text()[seen:]
+    it.hand_over()
+
+
 def test_any_one_member_of_three_may_die_or_freeze(scene):
     it = scene(members=3).start()
     for member in it.etcd.members:

@@ -151,6 +151,10 @@ class Etcd:
             found[base64.b64decode(item["key"]).decode()] = json.loads(text or "{}")
         return found
 
+    def count(self, kind, prefix="/giveway"):
+        span = {"key": encoded(f"{prefix}/{kind}-"), "range_end": encoded(f"{prefix}/{kind}.")}
+        return int(self.call("kv/range", count_only=True, **span).get("count", 0))
+
     def records(self):
         """{application id: record}"""
         return {record["application"]["id"]: record for record in self.values("record").values()}
