@@ -219,7 +219,7 @@ class EtcdStore final : public Store {
     if (!list_at_ && most_keys_ > kKeysOfACrowd) {
       doublings_ = now < calm_at_ ? std::min(doublings_ + 1, kMostDoublings) : 0;
       const policy::Millis longest = kPausePerKey * most_keys_ * (1 << doublings_);
-      list_at_ = now + policy::Millis(std::random_device()() % longest.count());
+      list_at_ = now + policy::Millis(1 + std::random_device()() % longest.count());
       calm_at_ = *list_at_ + std::chrono::minutes(2);
     }
     if (now < list_at_) return Failure("it waits its turn to read {} anew", Name());
