@@ -63,10 +63,10 @@ bool TakesPartInAMove(const policy::Snapshot& snapshot, const policy::Plan& plan
 }
 
 // Rounds that kept the plan saw the same demand, as the policy would have noted.
-void NoteSteadyDemand(policy::Memory& memory, Millis until) {
-  memory.watched_until = until;
+void NoteSteadyDemand(policy::Memory& memory) {
   for (auto& [id, past] : memory.applications) {
-    if (past.peak_at == memory.decided_at) past.peak_at = std::max(past.peak_at, until);
+    if (past.peak_at == memory.decided_at)
+      past.peak_at = std::max(past.peak_at, memory.watched_until);
   }
 }
 
@@ -88,7 +88,7 @@ Result<Millis> Agent::Step(const spark::Report& report, Millis now) {
     plan_holds_until_.reset();
     return ErrorOf(done);
   }
-  plan_held_at_ = now;
+  memory_.watched_until = now;
 
   Millis next = std::min(kQuietPeriod, source_.UpdateDueIn(now));
   if (parts_.dry_run) return next;
@@ -224,7 +224,7 @@ void Agent::NoteNotice(Millis now) {
 
 Result<> Agent::DecideAndAct(const spark::Report& report, Millis now) {
   const std::string& self = report.application.id;
-  NoteSteadyDemand(memory_, plan_held_at_);
+  NoteSteadyDemand(memory_);
   auto memory = Decide(self, now);
   // But no executor goes on the strength of an old record, its own or another's.
   if (memory && !parts_.dry_run && DrainsOwn(plan_, self)) {

@@ -62,7 +62,6 @@ class Agent {
   policy::Plan plan_;
   std::shared_ptr<const cluster::View> decided_on_;
   std::optional<policy::Millis> plan_holds_until_;  // unless there is news
-  policy::Millis plan_held_at_{0};
   bool news_since_plan_ = false;
 
   board::Record record_;

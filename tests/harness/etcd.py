@@ -20,6 +20,11 @@ def under(prefix):
     return {"key": encoded(f"{prefix}/"), "range_end": encoded(f"{prefix}0")}
 
 
+def of_kind(kind, prefix):
+    """Likewise, the board's keys of one kind."""
+    return {"key": encoded(f"{prefix}/{kind}-"), "range_end": encoded(f"{prefix}/{kind}.")}
+
+
 def make_certificates(folder):
     """Writes ca.pem, and NAME.pem with NAME.key for a server on 127.0.0.1 and for a client."""
 
@@ -143,17 +148,15 @@ class Etcd:
 
     def values(self, kind, prefix="/giveway"):
         """{key: content} of the board's keys of one kind: "record", "seat" or "view"."""
-        span = {"key": encoded(f"{prefix}/{kind}-"), "range_end": encoded(f"{prefix}/{kind}.")}
         found = {}
-        for item in self.call("kv/range", **span).get("kvs", []):
+        for item in self.call("kv/range", **of_kind(kind, prefix)).get("kvs", []):
             envelope = json.loads(base64.b64decode(item["value"]))
             text = zlib.decompress(base64.b64decode(envelope["packed"]))
             found[base64.b64decode(item["key"]).decode()] = json.loads(text or "{}")
         return found
 
     def count(self, kind, prefix="/giveway"):
-        span = {"key": encoded(f"{prefix}/{kind}-"), "range_end": encoded(f"{prefix}/{kind}.")}
-        return int(self.call("kv/range", count_only=True, **span).get("count", 0))
+        return int(self.call("kv/range", count_only=True, **of_kind(kind, prefix)).get("count", 0))
 
     def records(self):
         """{application id: record}"""
