@@ -23,6 +23,7 @@ def test_executors_use_the_folder_and_do_without_it(tmp_path):
         folder = cluster.prepare()
         archived, pyspark = start()
         assert archived and pyspark.is_relative_to(folder)
+        assert not cluster.applications[-1].run("notebook_workloads.archives_read_before_each_task")
 
         cluster.giveway("prepare", "--into", folder)
         assert Path(cluster.applications[-1].run("notebook_workloads.import_more")).exists()

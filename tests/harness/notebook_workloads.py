@@ -5,6 +5,7 @@ import sys
 import time
 from importlib import import_module
 from pathlib import Path
+from zipimport import zipimporter
 
 from pyspark import TaskContext
 
@@ -76,6 +77,13 @@ def run_out_of_memory_once():
 
 def where_pyspark_is():
     return spark.parallelize([0], 1).map(lambda _: sys.modules["pyspark"].__file__).first()
+
+
+def archives_read_before_each_task():
+    def archives(_):
+        return [path for path, it in sys.path_importer_cache.items() if isinstance(it, zipimporter)]
+
+    return spark.parallelize([0], 1).map(archives).first()
 
 
 def import_more():

@@ -110,7 +110,8 @@ class Testbed:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if not (folder / "prepared.json").exists():
                 self.giveway("prepare", "--into", folder)
-        self.conf_flags += ["--prepared", folder]
+        if "--prepared" not in self.conf_flags:
+            self.conf_flags += ["--prepared", folder]
         return folder
 
     def status(self):

@@ -71,8 +71,7 @@ def beside_long_tasks(cluster, delays):
 
 
 def prepared(cluster, runs):
-    if "--prepared" not in cluster.conf_flags:
-        cluster.prepare()
+    cluster.prepare()
     yield from runs
 
 

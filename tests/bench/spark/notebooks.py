@@ -1,8 +1,9 @@
-"""A seeded day in miniature on 8 cores: three notebooks and a batch job, shared in five ways."""
+"""A seeded day in miniature on 8 cores: three notebooks and a batch job, shared in several ways."""
 
 import argparse
 import dataclasses
 import random
+import re
 import statistics
 import time
 from pathlib import Path
@@ -25,6 +26,9 @@ WAYS = [
     "blind killing",
     "Giveway",
     "Giveway with slots",
+    "static split, prepared",
+    "Giveway, prepared",
+    "Giveway with slots, prepared",
 ]
 
 
@@ -81,8 +85,8 @@ def submit(cluster, way, name):
         "blind killing": blind_killing.settings(cluster.folder / name),
         "Giveway": {"spark.giveway.user": name},
         "Giveway with slots": {"spark.giveway.user": name, "spark.giveway.maxSlots": CORES},
-    }.get(way, {})
-    application = cluster.submit(name, COMMON | conf, giveway=way in WAYS[2:])
+    }.get(way.removesuffix(", prepared"), {})
+    application = cluster.submit(name, COMMON | conf, giveway=way not in WAYS[:2])
     assert application.id  # in order of arrival, which is the order that the master serves
     return application
 
@@ -116,13 +120,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--svg", type=Path, help="where to draw who held what")
+    parser.add_argument("--ways", default="", help="a regular expression that chooses some")
     options = parser.parse_args()
     days = {}
     with scratch_cluster(shortcuts=False, workers=[CORES]) as cluster:
-        for way in WAYS:
+        for way in filter(re.compile(options.ways).search, WAYS):
+            if way.endswith("prepared"):
+                cluster.prepare()
             days[way] = play(cluster, way, options.seed)
             figures = ", ".join(f"{name} {value}" for name, value in days[way].figures().items())
-            print(f"{way:25} {figures}", flush=True)
+            print(f"{way:29} {figures}")
+            print("    cells:", *(f"{wait:.1f}" for wait in days[way].cell_waits), flush=True)
     if options.svg:
         options.svg.write_text(notebooks_picture.draw(days, ["batch", *NOTEBOOKS], CORES))
 

@@ -1,6 +1,7 @@
 package io.giveway.spark.prepare;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.StandardOpenOption.APPEND;
 
 import io.giveway.spark.common.Reflect;
 import java.io.File;
@@ -24,6 +25,15 @@ import java.util.zip.ZipFile;
 public final class CompiledPySpark {
   private static final String ARCHIVES = "python/lib";
   private static final String STAMP = "pyspark.stamp";
+
+  private static final String FORGET_CORE_JAR = String.join("\n", "",
+      "# Added by `giveway prepare`. Spark's core jar is on the path but holds no Python, and",
+      "# its long index would be read again before every task.",
+      "def _forget_core_jar():", "    import re, sys",
+      "    is_jar = re.compile(r'/jars/spark-core_[^/]*[.]jar(/|$)').search",
+      "    sys.path[:] = [entry for entry in sys.path if not is_jar(str(entry))]",
+      "    for entry in [entry for entry in sys.path_importer_cache if is_jar(str(entry))]:",
+      "        del sys.path_importer_cache[entry]", "_forget_core_jar()", "");
 
   private CompiledPySpark() {}
 
@@ -53,6 +63,8 @@ public final class CompiledPySpark {
         unzip(archive, home.resolve(ARCHIVES).resolve(archive.getName()));
       }
     }
+    Path start = home.resolve(ARCHIVES).resolve("pyspark.zip/pyspark/__init__.py");
+    if (Files.exists(start)) Files.write(start, FORGET_CORE_JAR.getBytes(UTF_8), APPEND);
     for (String folder : new String[] {"", "python", ARCHIVES}) {
       for (File entry : entriesOf(sparkHome.resolve(folder))) {
         Path link = home.resolve(folder).resolve(entry.getName());
