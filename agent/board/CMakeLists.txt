@@ -1,11 +1,9 @@
 find_package(OpenSSL REQUIRED)
 find_package(ZLIB REQUIRED)
 
-# The configuration checks a board's address.
-giveway_library(giveway_board_address SOURCES address.cpp LINKS giveway_common)
-
 giveway_library(giveway_board
-  SOURCES ageing.cpp directory.cpp etcd_gateway.cpp etcd_relay.cpp etcd_store.cpp
-          etcd_watch.cpp folder.cpp folder_election.cpp inbox.cpp lease_feed.cpp lease_store.cpp
-          open.cpp packing.cpp record.cpp store_board.cpp
-  LINKS giveway_board_address giveway_http giveway_kube giveway_policy OpenSSL::Crypto ZLIB::ZLIB)
+  SOURCES open.cpp record.cpp directory/directory.cpp directory/election.cpp directory/folder.cpp
+          etcd/gateway.cpp etcd/relay.cpp etcd/store.cpp etcd/watch.cpp leases/feed.cpp
+          leases/store.cpp store/ageing.cpp store/packing.cpp store/store_board.cpp
+          store/watch_cache.cpp
+  LINKS giveway_config giveway_http giveway_kube OpenSSL::Crypto ZLIB::ZLIB)

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/board/address.h"
 #include "agent/board/record.h"
+#include "agent/config/board_address.h"
 
 namespace giveway::board {
 
@@ -30,7 +30,7 @@ using Entries = std::map<std::string, Entry>;  // by application id
 enum class News { kNone, kChange, kUrgent };
 
 // The seat of one election, and what its holder last announced.
-struct Seat {
+struct Leadership {
   enum class Holder { kNobody, kUs, kAnother };
   enum class Concern { kOthersOnly, kUnknown, kUs };
 
@@ -59,7 +59,7 @@ class Board {
   [[nodiscard]] virtual Result<bool> Publish(Record record, bool urgent) = 0;
 
   // What may have happened to records since the last call; one's own is never urgent. This, Read
-  // and ReadSeat fail if the board cannot be shown to be up to date.
+  // and ReadLeadership fail if the board cannot be shown to be up to date.
   [[nodiscard]] virtual Result<News> Refresh() = 0;
 
   // Records may be read a second or two after they were written. This fetches those on their way.
@@ -75,7 +75,8 @@ class Board {
   // An agent takes part in one election at a time: the one that it last named here, in lower-case
   // letters, digits and hyphens. While another holds that seat, only its urgent bulletins and its
   // going wake the agent, and urgent records do not: the holder passes those on.
-  [[nodiscard]] virtual Result<Seat> ReadSeat(const std::string& election, policy::Millis now) = 0;
+  [[nodiscard]] virtual Result<Leadership> ReadLeadership(const std::string& election,
+                                                          policy::Millis now) = 0;
   // It is written before the head that it came with, so it can be newer than the one just read.
   [[nodiscard]] virtual Result<std::string> ReadBody() = 0;
   // Takes the seat if that is vacant. False, with nothing written, if another holds it.
@@ -90,6 +91,6 @@ class Board {
 // Asks nothing yet: a board that is away fails the calls, until it is back. An empty `url` means
 // the default board.
 [[nodiscard]] Result<std::unique_ptr<Board>> Open(const std::string& url,
-                                                  const Access& access = {});
+                                                  const config::BoardAccess& access = {});
 
 }  // namespace giveway::board

@@ -1,23 +1,26 @@
 #include "agent/board/board.h"
-#include "agent/board/directory.h"
-#include "agent/board/etcd_store.h"
-#include "agent/board/lease_store.h"
+#include "agent/board/directory/directory.h"
+#include "agent/board/etcd/store.h"
+#include "agent/board/leases/store.h"
 
 namespace giveway::board {
 
-Result<std::unique_ptr<Board>> Open(const std::string& url, const Access& access) {
-  const auto address = ParseAddress(url);
+Result<std::unique_ptr<Board>> Open(const std::string& url, const config::BoardAccess& access) {
+  const auto address = config::ParseBoardAddress(url);
   if (!address) return ErrorOf(address);
-  if (address->kind == Address::Kind::kDirectory) return OpenDirectory(address->path, access);
-  if (address->kind == Address::Kind::kEtcd) return OverStore(OpenEtcd(*address, access));
+  if (address->kind == config::BoardAddress::Kind::kDirectory)
+    return OpenDirectory(address->path, access);
+  if (address->kind == config::BoardAddress::Kind::kEtcd)
+    return OverStore(OpenEtcd(*address, access));
   return OverStore(OpenLeases(address->path, {}));
 }
 
-Result<std::unique_ptr<Board>> OpenFor(const cluster::Access& cluster, const std::string& url,
-                                       const Access& access) {
-  if (cluster.kind != cluster::Kind::kKubernetes) return Open(url, access);
-  const auto address = ParseAddress(url.empty() ? "kubernetes://" : url);
-  if (!address || address->kind != Address::Kind::kKubernetes) return Open(url, access);
+Result<std::unique_ptr<Board>> OpenFor(const config::ClusterAccess& cluster, const std::string& url,
+                                       const config::BoardAccess& access) {
+  if (cluster.kind != config::ManagerKind::kKubernetes) return Open(url, access);
+  const auto address = config::ParseBoardAddress(url.empty() ? "kubernetes://" : url);
+  if (!address || address->kind != config::BoardAddress::Kind::kKubernetes)
+    return Open(url, access);
   return OverStore(OpenLeases(address->path, cluster));
 }
 

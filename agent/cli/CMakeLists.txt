@@ -1,10 +1,8 @@
-find_package(Boost 1.81 REQUIRED)
 find_package(CLI11 REQUIRED)
 
 giveway_library(giveway_cli
-  SOURCES child.cpp commands.cpp prepare.cpp report.cpp table.cpp
-  LINKS giveway_runtime giveway_sim giveway_ui Boost::headers)
-target_compile_definitions(giveway_cli PRIVATE BOOST_PROCESS_USE_STD_FS)
+  SOURCES commands.cpp report.cpp table.cpp
+  LINKS giveway_runtime giveway_setup giveway_sim giveway_ui)
 giveway_program(giveway SOURCES main.cpp LINKS giveway_cli CLI11::CLI11)
 target_link_libraries(giveway PRIVATE giveway_doctor)
 add_dependencies(giveway giveway_plugin)

@@ -5,10 +5,10 @@
 #include <filesystem>
 #include <thread>
 
-#include "agent/cli/child.h"
-#include "agent/cli/prepare.h"
 #include "agent/cli/report.h"
-#include "agent/spark/switch_on.h"
+#include "agent/setup/child.h"
+#include "agent/setup/prepare.h"
+#include "agent/setup/switch_on.h"
 #include "common/file.h"
 #include "common/json_fields.h"
 #include "common/text.h"
@@ -30,7 +30,7 @@ bool AppendsToAnOpenLine() {
 }
 
 // Relative to this program, so that the installed tree works wherever it is put.
-Result<spark::Installation> FindInstallation(const Flags& flags) {
+Result<setup::Installation> FindInstallation(const Flags& flags) {
   const auto config = config::Load(flags.config);
   if (!config) return ErrorOf(config);
   const auto agent = std::filesystem::read_symlink("/proc/self/exe");
@@ -42,13 +42,13 @@ Result<spark::Installation> FindInstallation(const Flags& flags) {
     return Failure("Java cannot load {}: install Giveway under a path without ':' or '='",
                    jar.native());
   }
-  const auto prepared = flags.prepared ? PreparedFolder(*flags.prepared) : "";
+  const auto prepared = flags.prepared ? setup::PreparedFolder(*flags.prepared) : "";
   if (!prepared) return ErrorOf(prepared);
-  return spark::Installation{
+  return setup::Installation{
       agent,
       jar,
       config->path,
-      FindSparkHome(flags.command.empty() ? "spark-submit" : flags.command.front()),
+      setup::FindSparkHome(flags.command.empty() ? "spark-submit" : flags.command.front()),
       flags.dry_run,
       !flags.no_shuffle_service,
       flags.yarn_preemption,
@@ -56,9 +56,9 @@ Result<spark::Installation> FindInstallation(const Flags& flags) {
       *prepared};
 }
 
-Result<> PrintCommand(const spark::Installation& installation,
+Result<> PrintCommand(const setup::Installation& installation,
                       const std::vector<std::string>& original) {
-  const auto command = spark::SwitchOnFor(installation, original);
+  const auto command = setup::SwitchOnFor(installation, original);
   if (!command) return ErrorOf(command);
   json::Writer out;
   out.BeginObject();
@@ -68,22 +68,22 @@ Result<> PrintCommand(const spark::Installation& installation,
   return Print(out.EndObject().Finish() + "\n");
 }
 
-Result<std::unique_ptr<runtime::Surveyor>> OpenSurveyor(const Flags& flags) {
+Result<std::unique_ptr<status::StatusReader>> OpenStatusReader(const Flags& flags) {
   auto config = config::Load(flags.config);
   if (!config) return ErrorOf(config);
-  return runtime::Surveyor::Open(std::move(*config), flags.masters);
+  return status::StatusReader::Open(std::move(*config), flags.masters);
 }
 
 // A cluster that stops answering is shown, and watched for its return.
-Result<> Watch(runtime::Surveyor& surveyor, Result<runtime::Survey> survey, bool json) {
+Result<> Watch(status::StatusReader& reader, Result<status::Status> status, bool json) {
   const bool terminal = isatty(STDOUT_FILENO) != 0;
-  for (;; survey = surveyor.Present()) {
+  for (;; status = reader.Present()) {
     Result<> printed;
-    if (!survey) fmt::print(stderr, "giveway: {}\n", Printable(survey.error().message));
-    if (survey && json) printed = Print(FormatJson(*survey, Style::kCompact));
-    if (survey && !json)
+    if (!status) fmt::print(stderr, "giveway: {}\n", Printable(status.error().message));
+    if (status && json) printed = Print(FormatJson(*status, Style::kCompact));
+    if (status && !json)
       printed =
-          Print(terminal ? "\x1b[H\x1b[2J" + FormatStatus(*survey) : FormatStatus(*survey) + "\n");
+          Print(terminal ? "\x1b[H\x1b[2J" + FormatStatus(*status) : FormatStatus(*status) + "\n");
     if (!printed) return printed;
     std::this_thread::sleep_for(std::chrono::seconds(1));
   }
@@ -94,10 +94,10 @@ Result<> Watch(runtime::Surveyor& surveyor, Result<runtime::Survey> survey, bool
 Result<> Conf(const Flags& flags) {
   const auto installation = FindInstallation(flags);
   if (!installation) return ErrorOf(installation);
-  const auto existing = spark::ReadDefaults(installation->spark_home);
+  const auto existing = setup::ReadDefaults(installation->spark_home);
   if (!existing) return ErrorOf(existing);
   return Print((AppendsToAnOpenLine() ? "\n" : "") +
-               spark::FormatProperties(spark::SwitchOn(*installation, *existing)));
+               setup::FormatProperties(setup::SwitchOn(*installation, *existing)));
 }
 
 Result<int> Run(const Flags& flags) {
@@ -106,15 +106,15 @@ Result<int> Run(const Flags& flags) {
   if (!installation) return ErrorOf(installation);
   if (flags.print) return PrintCommand(*installation, flags.command).map([] { return 0; });
   std::vector<std::string> command = flags.command;
-  const auto program = FindProgram(command.front());
+  const auto program = setup::FindProgram(command.front());
   if (!program) return ErrorOf(program);
   command.front() = *program;
-  return spark::SwitchOnFor(*installation, std::move(command)).and_then(RunChild);
+  return setup::SwitchOnFor(*installation, std::move(command)).and_then(setup::RunChild);
 }
 
 Result<> Prepare(const Flags& flags) {
   const auto installation = FindInstallation(flags);
-  return installation.and_then(MakePrepared).and_then([&] {
+  return installation.and_then(setup::MakePrepared).and_then([&] {
     return Print(fmt::format(
         "{0} is ready. Make it on every node, at the same path, and then switch it on:\n"
         "  giveway conf --prepared {0} >> $SPARK_HOME/conf/spark-defaults.conf\n",
@@ -123,24 +123,24 @@ Result<> Prepare(const Flags& flags) {
 }
 
 Result<> Plan(const Flags& flags) {
-  const auto survey =
+  const auto status =
       flags.replay.empty()
-          ? OpenSurveyor(flags).and_then([](const auto& surveyor) { return surveyor->WhatIf(); })
-          : runtime::LoadRecording(flags.replay).map(runtime::Replay);
-  if (!survey) return ErrorOf(survey);
+          ? OpenStatusReader(flags).and_then([](const auto& reader) { return reader->WhatIf(); })
+          : snapshot::LoadRecording(flags.replay).map(status::Replay);
+  if (!status) return ErrorOf(status);
   if (!flags.record.empty()) {
-    if (auto saved = runtime::SaveRecording(survey->look, flags.record); !saved) return saved;
+    if (auto saved = snapshot::SaveRecording(status->input, flags.record); !saved) return saved;
   }
-  return Print(flags.json ? FormatJson(*survey, Style::kIndented) : FormatPlan(*survey));
+  return Print(flags.json ? FormatJson(*status, Style::kIndented) : FormatPlan(*status));
 }
 
 Result<> Status(const Flags& flags) {
-  const auto surveyor = OpenSurveyor(flags);
-  if (!surveyor) return ErrorOf(surveyor);
-  auto survey = (*surveyor)->Present();
-  if (!survey) return ErrorOf(survey);
-  if (flags.watch) return Watch(**surveyor, std::move(survey), flags.json);
-  return Print(flags.json ? FormatJson(*survey, Style::kIndented) : FormatStatus(*survey));
+  const auto reader = OpenStatusReader(flags);
+  if (!reader) return ErrorOf(reader);
+  auto status = (*reader)->Present();
+  if (!status) return ErrorOf(status);
+  if (flags.watch) return Watch(**reader, std::move(status), flags.json);
+  return Print(flags.json ? FormatJson(*status, Style::kIndented) : FormatStatus(*status));
 }
 
 }  // namespace giveway::cli

@@ -1,9 +1,9 @@
 #include <CLI/CLI.hpp>
 
-#include "agent/cli/child.h"
 #include "agent/cli/commands.h"
-#include "agent/doctor/doctor.h"
 #include "agent/runtime/attach.h"
+#include "agent/setup/child.h"
+#include "agent/setup/doctor/doctor.h"
 #include "agent/sim/command.h"
 #include "agent/ui/command.h"
 #include "common/log.h"
@@ -159,7 +159,7 @@ class CommandLine {
         "It finds Spark through SPARK_HOME and SPARK_CONF_DIR, and sees most when run as root.\n"
         "The exit status is 1 if it finds a fault.",
         [this] {
-          return doctor::Run({flags_.config, flags_.masters, FindSparkHome("spark-submit"),
+          return doctor::Run({flags_.config, flags_.masters, setup::FindSparkHome("spark-submit"),
                               flags_.json, list_faults_})
               .map([this](int status) { status_ = status; });
         });

@@ -5,16 +5,15 @@
 #include <algorithm>
 
 #include "agent/cli/table.h"
-#include "agent/runtime/explain.h"
+#include "agent/status/explain.h"
 #include "common/json_fields.h"
 #include "common/text.h"
 
 namespace giveway::cli {
 namespace {
 
-using runtime::AgentState;
-using runtime::NameOf;
-using runtime::Survey;
+using snapshot::AgentState;
+using status::NameOf;
 
 constexpr std::size_t kRecentMoves = 20;
 constexpr int kAsGoodAsUnlimited = 100'000;
@@ -34,13 +33,14 @@ std::string Wants(const policy::Standing& standing) {
   return standing.wanted >= kAsGoodAsUnlimited ? "all" : std::to_string(standing.wanted);
 }
 
-const policy::Application& ApplicationOf(const Survey& survey, const policy::Standing& standing) {
-  return *runtime::FindApplication(survey.look.snapshot, standing.application);
+const policy::Application& ApplicationOf(const status::Status& status,
+                                         const policy::Standing& standing) {
+  return *status::FindApplication(status.input.snapshot, standing.application);
 }
 
-AgentState AgentOf(const Survey& survey, const policy::Standing& standing) {
-  const auto found = survey.look.agents.find(standing.application);
-  return found == survey.look.agents.end() ? AgentState::kNone : found->second;
+AgentState AgentOf(const status::Status& status, const policy::Standing& standing) {
+  const auto found = status.input.agents.find(standing.application);
+  return found == status.input.agents.end() ? AgentState::kNone : found->second;
 }
 
 struct Totals {
@@ -60,8 +60,8 @@ Totals TotalsOf(const policy::Snapshot& snapshot) {
   return totals;
 }
 
-std::string Holdings(const Survey& survey, const char* target_heading) {
-  const policy::Snapshot& snapshot = survey.look.snapshot;
+std::string Holdings(const status::Status& status, const char* target_heading) {
+  const policy::Snapshot& snapshot = status.input.snapshot;
   const auto [capacity, used] = TotalsOf(snapshot);
   // YARN may place by memory alone.
   const std::string cores =
@@ -69,7 +69,7 @@ std::string Holdings(const Survey& survey, const char* target_heading) {
           ? ""
           : fmt::format("{} of {} cores and ", used.millicores / 1000, capacity.millicores / 1000);
   const std::string summary =
-      Line("{}: {}, {}{} of {} in use", survey.look.cluster_url,
+      Line("{}: {}, {}{} of {} in use", status.input.cluster_url,
            Count(std::ssize(snapshot.nodes), "node"), cores, FormatBytes(used.memory_mib << 20),
            FormatBytes(capacity.memory_mib << 20));
   if (snapshot.applications.empty()) return summary + "\nNo application is running.\n";
@@ -77,13 +77,13 @@ std::string Holdings(const Survey& survey, const char* target_heading) {
   std::vector<std::vector<std::string>> rows = {{"APPLICATION", "ID", "USER", "CONSUMER",
                                                  "EXECUTOR", "HOLDS", "WANTS", target_heading,
                                                  "AGENT"}};
-  for (const policy::Standing& standing : survey.plan.standings) {
-    const policy::Application& application = ApplicationOf(survey, standing);
-    const AgentState agent = AgentOf(survey, standing);
+  for (const policy::Standing& standing : status.decision.standings) {
+    const policy::Application& application = ApplicationOf(status, standing);
+    const AgentState agent = AgentOf(status, standing);
     rows.push_back({application.name, application.id, application.user,
                     standing.consumer.empty() ? "-" : standing.consumer,
                     cores.empty() ? FormatBytes(application.executor_size.memory_mib << 20)
-                                  : runtime::Describe(application.executor_size),
+                                  : status::Describe(application.executor_size),
                     std::to_string(standing.held), application.wanted ? Wants(standing) : "?",
                     std::to_string(standing.target),
                     InWords(EnumNames(agent).at(static_cast<std::size_t>(agent)))});
@@ -95,35 +95,36 @@ std::string Section(std::string_view title, const std::string& body) {
   return body.empty() ? "" : fmt::format("\n{}\n{}", title, body);
 }
 
-std::string Waiters(const Survey& survey) {
+std::string Waiters(const status::Status& status) {
   std::string text;
-  for (const policy::Standing& standing : survey.plan.standings) {
+  for (const policy::Standing& standing : status.decision.standings) {
     if (standing.held >= standing.wanted) continue;
-    text += Line("  {} holds {} and wants {}{}{}",
-                 NameOf(survey.look.snapshot, standing.application), standing.held, Wants(standing),
-                 standing.target > standing.held
-                     ? fmt::format("; it is due {} more", standing.target - standing.held)
-                     : "",
-                 standing.waiting.empty()
-                     ? ""
-                     : (standing.target > standing.held ? ", and then " : "; ") + standing.waiting);
+    text +=
+        Line("  {} holds {} and wants {}{}{}", NameOf(status.input.snapshot, standing.application),
+             standing.held, Wants(standing),
+             standing.target > standing.held
+                 ? fmt::format("; it is due {} more", standing.target - standing.held)
+                 : "",
+             standing.waiting.empty()
+                 ? ""
+                 : (standing.target > standing.held ? ", and then " : "; ") + standing.waiting);
   }
-  if (text.empty() && !survey.plan.standings.empty()) return "\nNobody waits.\n";
+  if (text.empty() && !status.decision.standings.empty()) return "\nNobody waits.\n";
   return Section("Waiting", text);
 }
 
-std::string Remarks(const Survey& survey) {
+std::string Remarks(const status::Status& status) {
   std::string text;
-  for (const policy::Application& application : survey.look.snapshot.applications) {
+  for (const policy::Application& application : status.input.snapshot.applications) {
     if (application.fixed.empty()) continue;
-    text += Line("  {}: {}", NameOf(survey.look.snapshot, application.id), application.fixed);
+    text += Line("  {}: {}", NameOf(status.input.snapshot, application.id), application.fixed);
   }
   std::string notes;
-  for (const policy::Standing& standing : survey.plan.standings) {
+  for (const policy::Standing& standing : status.decision.standings) {
     if (standing.note.empty()) continue;
-    notes += Line("  {}: {}", NameOf(survey.look.snapshot, standing.application), standing.note);
+    notes += Line("  {}: {}", NameOf(status.input.snapshot, standing.application), standing.note);
   }
-  if (survey.look.snapshot.first_rules) {
+  if (status.input.snapshot.first_rules) {
     notes += Line(
         "  Some agent is of an earlier release. Until its application ends, no executor is kept "
         "warm, and short work causes moves too.");
@@ -132,18 +133,18 @@ std::string Remarks(const Survey& survey) {
 }
 
 // `verb` is for the slots that the decision lends.
-std::string Slots(const Survey& survey, std::string_view verb) {
+std::string Slots(const status::Status& status, std::string_view verb) {
   std::string text;
-  for (const policy::Standing& standing : survey.plan.standings) {
-    const std::string name = NameOf(survey.look.snapshot, standing.application);
-    if (const int slots = runtime::SlotsIn(standing.borrowed_slots); slots > 0) {
+  for (const policy::Standing& standing : status.decision.standings) {
+    const std::string name = NameOf(status.input.snapshot, standing.application);
+    if (const int slots = status::SlotsIn(standing.borrowed_slots); slots > 0) {
       text += Line("  {} {} {} on idle cores", name, verb, Count(slots, "slot"));
     }
     if (const std::int64_t idle = standing.borrowable_millicores; idle > 0) {
       text += Line("  {}: a higher max_slots would put {:g} more core{} to use", name,
                    static_cast<double>(idle) / 1000, idle == 1000 ? "" : "s");
     }
-    const auto& work = ApplicationOf(survey, standing).work;
+    const auto& work = ApplicationOf(status, standing).work;
     if (work && work->pending_tasks > 0 && !work->cannot_borrow.empty()) {
       text += Line("  {} cannot borrow slots: {}", name, work->cannot_borrow);
     }
@@ -151,70 +152,70 @@ std::string Slots(const Survey& survey, std::string_view verb) {
   return Section("Slots", text);
 }
 
-std::string RecentMoves(const runtime::Look& look) {
-  if (look.reclaims.empty()) return "";
+std::string RecentMoves(const snapshot::DecisionInput& input) {
+  if (input.reclaims.empty()) return "";
   std::vector<std::vector<std::string>> rows = {
       {"  TIME", "FROM", "EXECUTOR", "TO", "WHY", "TOOK", "OUTCOME"}};
-  const std::size_t skipped = look.reclaims.size() - std::min(look.reclaims.size(), kRecentMoves);
-  for (std::size_t i = skipped; i < look.reclaims.size(); ++i) {
-    const policy::Reclaim& reclaim = look.reclaims[i];
+  const std::size_t skipped = input.reclaims.size() - std::min(input.reclaims.size(), kRecentMoves);
+  for (std::size_t i = skipped; i < input.reclaims.size(); ++i) {
+    const policy::Reclaim& reclaim = input.reclaims[i];
     const policy::Drain& order = reclaim.order;
     rows.push_back({fmt::format("  {:%H:%M:%S}", fmt::localtime(reclaim.started_at_ms / 1000)),
-                    NameOf(look.snapshot, order.application), order.executor,
-                    order.beneficiary.empty() ? "-" : NameOf(look.snapshot, order.beneficiary),
+                    NameOf(input.snapshot, order.application), order.executor,
+                    order.beneficiary.empty() ? "-" : NameOf(input.snapshot, order.beneficiary),
                     InWords(EnumNames(order.reason).at(static_cast<std::size_t>(order.reason))),
-                    FormatDuration(reclaim.elapsed), runtime::Outcome(reclaim)});
+                    FormatDuration(reclaim.elapsed), status::Outcome(reclaim)});
   }
   return Section("Recent moves", FormatTable(std::move(rows)));
 }
 
 }  // namespace
 
-std::string FormatPlan(const Survey& survey) {
+std::string FormatPlan(const status::Status& status) {
   std::string drains;
-  for (const policy::Drain& drain : survey.plan.drains) {
-    const runtime::DrainStory story = runtime::Explain(survey.look.snapshot, drain);
+  for (const policy::Drain& drain : status.decision.drains) {
+    const status::DrainStory story = status::Explain(status.input.snapshot, drain);
     drains += Line("  {}", story.what) + Line("    why:       {}", story.why) +
               Line("    this one:  {}", story.why_this_one) + Line("    cost:      {}", story.cost);
   }
-  const bool assumed = std::any_of(survey.plan.standings.begin(), survey.plan.standings.end(),
-                                   [&](const auto& standing) {
-                                     return ApplicationOf(survey, standing).fixed.empty() &&
-                                            AgentOf(survey, standing) != AgentState::kLive;
+  const bool assumed = std::any_of(status.decision.standings.begin(),
+                                   status.decision.standings.end(), [&](const auto& standing) {
+                                     return ApplicationOf(status, standing).fixed.empty() &&
+                                            AgentOf(status, standing) != AgentState::kLive;
                                    });
-  return Holdings(survey, "WOULD HOLD") + Waiters(survey) + Slots(survey, "would borrow") +
-         Remarks(survey) +
+  return Holdings(status, "WOULD HOLD") + Waiters(status) + Slots(status, "would borrow") +
+         Remarks(status) +
          (drains.empty() ? "\nNothing would be given back.\n"
                          : Section("Would give back", drains)) +
          "\nThis is a dry run: nothing was changed." +
          (assumed ? " It assumes a live agent in every application (see `giveway conf`).\n" : "\n");
 }
 
-std::string FormatStatus(const Survey& survey) {
-  return Holdings(survey, "DUE") + Waiters(survey) + Slots(survey, "borrows") + Remarks(survey) +
-         RecentMoves(survey.look);
+std::string FormatStatus(const status::Status& status) {
+  return Holdings(status, "DUE") + Waiters(status) + Slots(status, "borrows") + Remarks(status) +
+         RecentMoves(status.input);
 }
 
-std::string FormatJson(const Survey& survey, json::Writer::Style style) {
+std::string FormatJson(const status::Status& status, json::Writer::Style style) {
   json::Writer out(style);
   const auto member = [&](std::string_view key, const auto& value) {
     json::Write(out.Key(key), value);
   };
-  const auto [capacity, used] = TotalsOf(survey.look.snapshot);
+  const auto [capacity, used] = TotalsOf(status.input.snapshot);
   out.BeginObject();
   member("version", 1);
-  member("cluster_url", survey.look.cluster_url);
+  member("cluster_url", status.input.cluster_url);
   member("capacity", capacity);
   member("used", used);
   out.Key("applications").BeginArray();
-  for (const policy::Standing& standing : survey.plan.standings) {
-    const policy::Application& application = ApplicationOf(survey, standing);
+  for (const policy::Standing& standing : status.decision.standings) {
+    const policy::Application& application = ApplicationOf(status, standing);
     out.BeginObject();
     member("id", application.id);
     member("name", application.name);
     member("user", application.user);
     member("consumer", standing.consumer);
-    member("agent", AgentOf(survey, standing));
+    member("agent", AgentOf(status, standing));
     member("fixed", application.fixed);
     member("executor_size", application.executor_size);
     member("held", standing.held);
@@ -231,8 +232,8 @@ std::string FormatJson(const Survey& survey, json::Writer::Style style) {
     out.EndObject();
   }
   out.EndArray();
-  member("drains", survey.plan.drains);
-  member("reclaims", survey.look.reclaims);
+  member("drains", status.decision.drains);
+  member("reclaims", status.input.reclaims);
   return out.EndObject().Finish() + "\n";
 }
 

@@ -3,13 +3,13 @@
 
 #include <string>
 
-#include "agent/runtime/survey.h"
+#include "agent/status/reader.h"
 #include "common/json.h"
 
 namespace giveway::cli {
 
-[[nodiscard]] std::string FormatPlan(const runtime::Survey& survey);
-[[nodiscard]] std::string FormatStatus(const runtime::Survey& survey);
-[[nodiscard]] std::string FormatJson(const runtime::Survey& survey, json::Writer::Style style);
+[[nodiscard]] std::string FormatPlan(const status::Status& status);
+[[nodiscard]] std::string FormatStatus(const status::Status& status);
+[[nodiscard]] std::string FormatJson(const status::Status& status, json::Writer::Style style);
 
 }  // namespace giveway::cli

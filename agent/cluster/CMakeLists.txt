@@ -1,7 +1,9 @@
 pkg_check_modules(pugixml REQUIRED IMPORTED_TARGET pugixml)
+
 giveway_library(giveway_cluster
-  SOURCES application_page.cpp connect.cpp master_state.cpp standalone.cpp
-          forecast.cpp hadoop_conf.cpp holdings.cpp
-          yarn.cpp yarn_json.cpp yarn_replies.cpp yarn_scheduler.cpp yarn_view.cpp
-          kubernetes.cpp kubernetes_pods.cpp kubernetes_quota.cpp kubernetes_view.cpp
+  SOURCES connect.cpp holdings.cpp kubernetes/kubernetes.cpp kubernetes/pods.cpp
+          kubernetes/quota.cpp kubernetes/view.cpp standalone/application_page.cpp
+          standalone/master_state.cpp standalone/standalone.cpp yarn/forecast.cpp
+          yarn/hadoop_conf.cpp yarn/json.cpp yarn/replies.cpp yarn/scheduler.cpp yarn/view.cpp
+          yarn/yarn.cpp
   LINKS giveway_http giveway_kube giveway_policy PkgConfig::pugixml)

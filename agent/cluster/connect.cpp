@@ -1,23 +1,24 @@
 // Finds out which kind of manager an address belongs to.
 #include <utility>
 
-#include "agent/cluster/hadoop_conf.h"
-#include "agent/cluster/kubernetes.h"
-#include "agent/cluster/standalone.h"
-#include "agent/cluster/yarn.h"
+#include "agent/cluster/kubernetes/kubernetes.h"
+#include "agent/cluster/standalone/standalone.h"
+#include "agent/cluster/yarn/hadoop_conf.h"
+#include "agent/cluster/yarn/yarn.h"
 #include "agent/http/client.h"
 
 namespace giveway::cluster {
 namespace {
 
-Result<std::unique_ptr<Manager>> ConnectKnown(const Access& access, policy::Millis timeout) {
-  if (access.kind == Kind::kYarn) return ConnectYarn(access, timeout);
-  if (access.kind == Kind::kKubernetes) return ConnectKubernetes(access, timeout);
+Result<std::unique_ptr<Manager>> ConnectKnown(const config::ClusterAccess& access,
+                                              policy::Millis timeout) {
+  if (access.kind == config::ManagerKind::kYarn) return ConnectYarn(access, timeout);
+  if (access.kind == config::ManagerKind::kKubernetes) return ConnectKubernetes(access, timeout);
   return ConnectStandalone(access, timeout);
 }
 
 // Goes by what anybody may ask, so that no credential reaches an address that is something else.
-Result<Kind> Recognise(const std::string& url, http::Client& client) {
+Result<config::ManagerKind> Recognise(const std::string& url, http::Client& client) {
   const std::string probe = url + "/ws/v1/cluster/info";
   auto reply = client.Get(probe);
   // The path would suggest that we took it for YARN.
@@ -27,14 +28,15 @@ Result<Kind> Recognise(const std::string& url, http::Client& client) {
   }
   const auto kubernetes = IsKubernetes(url, reply);
   if (!kubernetes) return ErrorOf(kubernetes);
-  if (*kubernetes) return Kind::kKubernetes;
-  if (LooksLikeYarn(*reply)) return Kind::kYarn;
-  return Kind::kStandalone;
+  if (*kubernetes) return config::ManagerKind::kKubernetes;
+  if (LooksLikeYarn(*reply)) return config::ManagerKind::kYarn;
+  return config::ManagerKind::kStandalone;
 }
 
 // A driver reports Hadoop's settings itself; anybody else finds them in HADOOP_CONF_DIR.
-Result<> AddHadoopSettings(Access& access) {
-  if (access.kind != Kind::kYarn && access.kind != Kind::kUnknown) return {};
+Result<> AddHadoopSettings(config::ClusterAccess& access) {
+  if (access.kind != config::ManagerKind::kYarn && access.kind != config::ManagerKind::kUnknown)
+    return {};
   const std::string directory = HadoopConfDir();
   if (access.settings.empty() && !directory.empty()) {
     auto conf = ReadHadoopConf(directory);
@@ -42,7 +44,7 @@ Result<> AddHadoopSettings(Access& access) {
     if (conf) access.settings = std::move(*conf);
   }
   if (!access.urls.empty() || access.settings.empty()) return {};
-  access.kind = Kind::kYarn;
+  access.kind = config::ManagerKind::kYarn;
   access.urls = ResourceManagerUrls(access.settings);
   if (!access.urls.empty()) return {};
   return Misuse(
@@ -53,7 +55,7 @@ Result<> AddHadoopSettings(Access& access) {
 
 class Unrecognised final : public Manager {
  public:
-  Unrecognised(Access access, policy::Millis timeout)
+  Unrecognised(config::ClusterAccess access, policy::Millis timeout)
       : access_(std::move(access)), timeout_(timeout) {}
 
   Result<View> Read(const Reported& reported) override {
@@ -84,7 +86,7 @@ class Unrecognised final : public Manager {
     return Failure("{}", problems);
   }
 
-  Access access_;
+  config::ClusterAccess access_;
   policy::Millis timeout_;
   std::unique_ptr<Manager> known_;
   bool confirmed_ = false;
@@ -92,13 +94,13 @@ class Unrecognised final : public Manager {
 
 }  // namespace
 
-Result<std::unique_ptr<Manager>> Connect(Access access, policy::Millis timeout) {
+Result<std::unique_ptr<Manager>> Connect(config::ClusterAccess access, policy::Millis timeout) {
   if (const auto added = AddHadoopSettings(access); !added) return ErrorOf(added);
   for (std::string& url : access.urls) {
     // As in spark.master, where the scheme may be left out.
     if (url.starts_with("k8s://")) {
       url = (url.find("://", 6) == url.npos ? "https://" : "") + url.substr(6);
-      access.kind = Kind::kKubernetes;
+      access.kind = config::ManagerKind::kKubernetes;
     }
     auto base = http::BaseUrl(url);
     if (!base) return ErrorOf(base);
@@ -107,7 +109,7 @@ Result<std::unique_ptr<Manager>> Connect(Access access, policy::Millis timeout) 
   if (access.urls.empty()) {
     return Misuse("the master's web address is not known: set [cluster] url");
   }
-  if (access.kind != Kind::kUnknown) return ConnectKnown(access, timeout);
+  if (access.kind != config::ManagerKind::kUnknown) return ConnectKnown(access, timeout);
   return std::make_unique<Unrecognised>(std::move(access), timeout);
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/cluster/access.h"
+#include "agent/config/cluster_access.h"
 #include "agent/policy/settings.h"
 #include "agent/policy/snapshot.h"
 #include "common/result.h"
@@ -51,7 +51,7 @@ struct View {
   // `wanted` is what each asks the manager for. Executors have no facts.
   std::vector<policy::Application> applications;
   std::map<std::string, std::string> driver_urls;  // by application id
-  Kind kind = Kind::kStandalone;
+  config::ManagerKind kind = config::ManagerKind::kStandalone;
   bool partial = false;  // the reader's credentials kept some applications from it
   Booking booking;
   std::vector<Queue> queues;  // those with applications, and their parents, which come first
@@ -85,6 +85,7 @@ class Manager {
 };
 
 // Asks nothing yet: a manager that is away fails the reads, until it is back.
-[[nodiscard]] Result<std::unique_ptr<Manager>> Connect(Access access, policy::Millis timeout);
+[[nodiscard]] Result<std::unique_ptr<Manager>> Connect(config::ClusterAccess access,
+                                                       policy::Millis timeout);
 
 }  // namespace giveway::cluster

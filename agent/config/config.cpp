@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <utility>
 
-#include "agent/config/plan.h"
+#include "agent/config/settings.h"
 #include "agent/config/table.h"
 #include "common/json_fields.h"
 #include "common/log.h"
@@ -19,7 +19,7 @@ namespace {
 constexpr const char* kDefaultPath = "/etc/giveway/giveway.toml";
 constexpr std::chrono::milliseconds kLeftAlone{500};
 
-cluster::Access ReadCluster(const Table& table) {
+ClusterAccess ReadCluster(const Table& table) {
   table.Expect({"url", "ca_file", "user"});
   std::vector<std::string> urls = table.Texts("url");
   for (const std::string& url : urls) {
@@ -38,11 +38,11 @@ cluster::Access ReadCluster(const Table& table) {
 void ReadBoard(const Table& table, Config& config) {
   table.Expect({"url", "ca_file", "cert_file", "key_file", "user", "password_file", "trust"});
   config.board_url = table.Text("url").value_or("");
-  const auto address = board::ParseAddress(config.board_url);
+  const auto address = ParseBoardAddress(config.board_url);
   if (!address) table.Refuse("url", address.error().message);
   for (const std::string& key : table.Keys()) {
     const bool directory = key == "trust";
-    using Kind = board::Address::Kind;
+    using Kind = BoardAddress::Kind;
     if (key != "url" && address->kind != (directory ? Kind::kDirectory : Kind::kEtcd)) {
       table.Refuse(key, fmt::format("'{}' is only for a board {}: remove it, or correct 'url'", key,
                                     directory ? "in a directory" : "on etcd"));
@@ -72,7 +72,7 @@ Result<Config> LoadFile(const std::string& path) {
   Config config{.path = std::filesystem::absolute(path, no_working_directory)};
   const auto read = ReadToml(path, [&](const Table& root) {
     // The plan first: a newer version's keys are no misspellings.
-    config.settings = ReadPlan(root);
+    config.settings = ReadSettings(root);
     root.Expect(TopLevelKeys());
     config.cluster = ReadCluster(root.Child("cluster"));
     ReadBoard(root.Child("board"), config);

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/board/address.h"
-#include "agent/cluster/access.h"
+#include "agent/config/board_address.h"
+#include "agent/config/cluster_access.h"
 #include "agent/policy/settings.h"
 #include "common/result.h"
 
@@ -13,10 +13,10 @@ namespace giveway::config {
 
 struct Config {
   std::string path;  // absolute; empty if there is no file
-  cluster::Access cluster;
+  ClusterAccess cluster;
   std::string board_url;  // empty for the default
   policy::Settings settings;
-  board::Access board_access;
+  BoardAccess board_access;
 };
 
 // Reads `flag_path`, or else $GIVEWAY_CONFIG, or else /etc/giveway/giveway.toml if that exists.

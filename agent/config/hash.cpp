@@ -18,8 +18,8 @@ constexpr std::string_view kDerivedSetting = "warm_for_ms";
 bool IsLeftOut(std::string_view name, const auto& value) {
   if (std::ranges::count(kAddedSettings, name) == 0) return name == kDerivedSetting;
   bool is_default = false;
-  const policy::Manners defaults;
-  policy::Manners::Fields(defaults, [&](std::string_view other, const auto& usual) {
+  const policy::DrainSettings defaults;
+  policy::DrainSettings::Fields(defaults, [&](std::string_view other, const auto& usual) {
     if (other == name) is_default = json::Encode(usual) == json::Encode(value);
   });
   return is_default;
@@ -32,7 +32,7 @@ void WriteHashed(json::Writer& out, const T& value) {
     for (const auto& [path, consumer] : value) WriteHashed(out.Key(path), consumer);
     out.EndObject();
   } else if constexpr (std::same_as<T, policy::Settings> || std::same_as<T, policy::Consumer> ||
-                       std::same_as<T, policy::Manners>) {
+                       std::same_as<T, policy::DrainSettings>) {
     out.BeginObject();
     T::Fields(value, [&](const char* name, const auto& field) {
       if (!IsLeftOut(name, field)) WriteHashed(out.Key(name), field);

@@ -117,10 +117,6 @@ Result<> LogIn(const Context& context, Credentials& credentials) {
 
 }  // namespace
 
-Target TargetOf(const cluster::Access& access) {
-  return {access.urls.empty() ? "" : access.urls.front(), access.ca_file, access.settings};
-}
-
 Result<Credentials> FindCredentials(const Target& target) {
   const auto setting = [&](const char* key) {
     const auto found = target.settings.find(key);

@@ -5,7 +5,6 @@
 #include <map>
 #include <string>
 
-#include "agent/cluster/access.h"
 #include "agent/http/client.h"
 #include "agent/kube/values.h"
 #include "common/result.h"
@@ -18,8 +17,6 @@ struct Target {
   std::string ca_file;
   std::map<std::string, std::string> settings;  // a driver's, named as in Kubernetes.java
 };
-
-[[nodiscard]] Target TargetOf(const cluster::Access& access);
 
 struct Credentials {
   std::string url;

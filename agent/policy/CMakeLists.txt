@@ -1,4 +1,6 @@
 giveway_library(giveway_policy
-  SOURCES caps.cpp cluster.cpp consent.cpp decide.cpp describe.cpp gifts.cpp history.cpp
-          lending.cpp payoff.cpp placement.cpp planner.cpp planting.cpp price.cpp queue.cpp
-          resources.cpp room.cpp survey.cpp tree.cpp ultimatum.cpp victims.cpp)
+  SOURCES decide.cpp placement.cpp resources.cpp damping/history.cpp damping/payoff.cpp
+          damping/thrash_guard.cpp moves/caps.cpp moves/describe.cpp moves/lending.cpp
+          moves/planner.cpp moves/preemption.cpp moves/queue.cpp moves/room.cpp
+          moves/victim_rules.cpp moves/victims.cpp shares/tree.cpp state/build.cpp state/cluster.cpp
+          state/price.cpp state/share_trees.cpp)

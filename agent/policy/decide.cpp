@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "agent/policy/caps.h"
-#include "agent/policy/cluster.h"
-#include "agent/policy/gifts.h"
-#include "agent/policy/history.h"
-#include "agent/policy/lending.h"
-#include "agent/policy/planner.h"
+#include "agent/policy/damping/history.h"
+#include "agent/policy/damping/thrash_guard.h"
+#include "agent/policy/moves/caps.h"
+#include "agent/policy/moves/lending.h"
+#include "agent/policy/moves/planner.h"
+#include "agent/policy/state/cluster.h"
 
 namespace giveway::policy {
 namespace {
@@ -32,46 +32,46 @@ std::map<std::string, Price> PricesOf(const ApplicationState& application, const
   std::map<std::string, Price> prices;
   for (int i = 0; i < application.executors; ++i) {
     const ExecutorState& executor = cluster.executors[application.first_executor + i];
-    Luggage luggage = executor.luggage;
-    if (luggage.facts == nullptr || !executor.counted) continue;
+    ExecutorData data = executor.data;
+    if (data.facts == nullptr || !executor.counted) continue;
     prices[executor.source->id] =
-        Refuge(application.refuge)
-            .Leave(luggage, luggage.facts->free_disk_bytes.value_or(kUnlimited));
+        PeerCapacity(application.peers)
+            .Leave(data, data.facts->free_disk_bytes.value_or(kUnlimited));
   }
   return prices;
 }
 
 // Nothing is capped or drained. The memory stays as it is, so its timers start again after a gap.
-Decision StandBack(const std::string& why, const Snapshot& snapshot, const Cluster& cluster,
-                   const Memory& memory) {
-  Decision decision{.plan = {.standings = PresentStandings(cluster)}, .memory = memory};
-  for (Standing& standing : decision.plan.standings) {
+Decided StandBack(const std::string& why, const Snapshot& snapshot, const Cluster& cluster,
+                  const Memory& memory) {
+  Decided decided{.decision = {.standings = PresentStandings(cluster)}, .memory = memory};
+  for (Standing& standing : decided.decision.standings) {
     if (standing.target < standing.wanted) standing.waiting = "nothing is moved because " + why;
   }
   if (const int self = cluster.Find(snapshot.self); self != kNone) {
-    decision.plan.notice.past_use = cluster.applications[self].source->notice.past_use;
-    decision.plan.notice.refused = Refused(memory.gifts);
+    decided.decision.notice.past_use = cluster.applications[self].source->notice.past_use;
+    decided.decision.notice.refused = Refused(memory.thrash_guard);
   }
-  for (auto& [id, past] : decision.memory.applications) past.offered_since.reset();
-  return decision;
+  for (auto& [id, past] : decided.memory.applications) past.offered_since.reset();
+  return decided;
 }
 
 }  // namespace
 
-Decision Decide(const Settings& settings, const Snapshot& snapshot, const Memory& memory) {
-  Cluster cluster = Survey(settings, snapshot);
+Decided Decide(const Settings& settings, const Snapshot& snapshot, const Memory& memory) {
+  Cluster cluster = BuildState(settings, snapshot);
   if (!snapshot.stale.empty()) return StandBack(snapshot.stale, snapshot, cluster, memory);
   if (!cluster.impossible.empty()) return StandBack(cluster.impossible, snapshot, cluster, memory);
 
   Alarm alarm;
   History history(settings, snapshot, memory, cluster, alarm);
   const int self = cluster.Find(snapshot.self);
-  Gifts gifts = ReviewGifts(memory.gifts, settings, self, cluster);
-  PlantTrees(cluster);
-  Plan plan{.standings = PresentStandings(cluster)};
-  for (std::size_t index = 0; index < plan.standings.size(); ++index) {
-    if (snapshot.single_look || plan.standings[index].application == snapshot.self) {
-      plan.standings[index].prices = PricesOf(cluster.applications[index], cluster);
+  ThrashGuard thrash_guard = ReviewThrashGuard(memory.thrash_guard, settings, self, cluster);
+  BuildShareTrees(cluster);
+  Decision decision{.standings = PresentStandings(cluster)};
+  for (std::size_t index = 0; index < decision.standings.size(); ++index) {
+    if (snapshot.single_look || decision.standings[index].application == snapshot.self) {
+      decision.standings[index].prices = PricesOf(cluster.applications[index], cluster);
     }
   }
 
@@ -79,9 +79,9 @@ Decision Decide(const Settings& settings, const Snapshot& snapshot, const Memory
   const std::vector<std::optional<int>> caps = ChooseCaps(cluster, moves, snapshot.may_grow);
   history.NoteOffers();
 
-  for (std::size_t index = 0; index < plan.standings.size(); ++index) {
+  for (std::size_t index = 0; index < decision.standings.size(); ++index) {
     const ApplicationState& application = cluster.applications[index];
-    Standing& standing = plan.standings[index];
+    Standing& standing = decision.standings[index];
     standing.target = std::min(application.Planned(), std::max(application.kept, standing.wanted));
     standing.cap = caps[index];
     standing.warm =
@@ -94,20 +94,20 @@ Decision Decide(const Settings& settings, const Snapshot& snapshot, const Memory
       standing.waiting = held_back.empty() ? Describe(obstacle, cluster) : held_back;
     }
   }
-  LendSlots(cluster, snapshot.single_look, alarm, plan.standings);
-  plan.drains = std::move(moves.drains);
-  plan.recalls = std::move(moves.recalls);
-  plan.kills = std::move(moves.kills);
-  plan.notice = history.ToPublish();
-  plan.notice.refused = Refused(gifts);
-  plan.notice.at_limit = self != kNone && moves.outcomes[self].limited &&
-                         plan.standings[self].target <= plan.standings[self].held;
-  plan.decide_again_in = alarm.Soonest();
+  LendSlots(cluster, snapshot.single_look, alarm, decision.standings);
+  decision.drains = std::move(moves.drains);
+  decision.recalls = std::move(moves.recalls);
+  decision.kills = std::move(moves.kills);
+  decision.notice = history.ToPublish();
+  decision.notice.refused = Refused(thrash_guard);
+  decision.notice.at_limit = self != kNone && moves.outcomes[self].limited &&
+                             decision.standings[self].target <= decision.standings[self].held;
+  decision.decide_again_in = alarm.Soonest();
 
-  Decision decision{std::move(plan), history.ToRemember()};
-  NoteGifts(decision.plan.drains, snapshot.self, gifts);
-  decision.memory.gifts = std::move(gifts);
-  return decision;
+  Decided decided{std::move(decision), history.ToRemember()};
+  NoteOwnDrains(decided.decision.drains, snapshot.self, thrash_guard);
+  decided.memory.thrash_guard = std::move(thrash_guard);
+  return decided;
 }
 
 }  // namespace giveway::policy

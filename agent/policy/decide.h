@@ -2,10 +2,8 @@
 // it.
 #pragma once
 
-#include <string>
-
+#include "agent/policy/decision.h"
 #include "agent/policy/memory.h"
-#include "agent/policy/plan.h"
 #include "agent/policy/settings.h"
 #include "agent/policy/snapshot.h"
 
@@ -14,15 +12,12 @@ namespace giveway::policy {
 // Agents of different versions share by the rules of the oldest. See Snapshot::first_rules.
 inline constexpr int kRulesVersion = 2;
 
-struct Decision {
-  Plan plan;
+struct Decided {
+  Decision decision;
   Memory memory;  // for the next call
 };
 
-[[nodiscard]] Decision Decide(const Settings& settings, const Snapshot& snapshot,
-                              const Memory& memory);
-
-// Why an executor is given back, as a clause for an operator.
-[[nodiscard]] std::string Describe(Reason reason);
+[[nodiscard]] Decided Decide(const Settings& settings, const Snapshot& snapshot,
+                             const Memory& memory);
 
 }  // namespace giveway::policy

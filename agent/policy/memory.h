@@ -11,7 +11,7 @@
 namespace giveway::policy {
 
 // Kept for an application that wants more than it holds, or did lately.
-struct Recollection {
+struct PastDemand {
   int held = 0;
   int peak_wanted = 0;
   Millis peak_at{0};
@@ -39,7 +39,7 @@ struct Recollection {
 };
 
 // What the own application has given to whom. An empty beneficiary is a limit, or headroom.
-struct Gifts {
+struct ThrashGuard {
   struct Record {
     int donor_held = 0;  // after the last one
     int taker_peak = 0;
@@ -67,15 +67,15 @@ struct Memory {
   std::optional<Millis> decided_at;
   Millis watched_until{0};    // the agent kept that plan, and would have heard of a change
   std::int64_t past_use = 0;  // the own application's recent share of the cluster, in billionths
-  std::map<std::string, Recollection> applications;
-  Gifts gifts;
+  std::map<std::string, PastDemand> applications;
+  ThrashGuard thrash_guard;
 
   static void Fields(auto& self, auto&& field) {
     field("decided_at_ms", self.decided_at);
     field("watched_until_ms", self.watched_until);
     field("past_use", self.past_use);
     field("applications", self.applications);
-    field("gifts", self.gifts);
+    field("gifts", self.thrash_guard);
   }
 };
 

@@ -57,7 +57,7 @@ Placement Place(const Settings& settings, const Application& application) {
     if (claimed == settings.consumers.end()) {
       note = "it claims the consumer " + application.consumer + ", which the plan does not have";
     } else if (Allows(claimed->second, application)) {
-      return {claimed->first, &claimed->second.manners};
+      return {claimed->first, &claimed->second.drain_settings};
     } else {
       note = "the consumer " + application.consumer + " does not allow " + application.account;
     }
@@ -66,10 +66,10 @@ Placement Place(const Settings& settings, const Application& application) {
     if (!Applies(rule, application)) continue;
     const auto placed = settings.consumers.find(rule.consumer);
     if (placed != settings.consumers.end() && Allows(placed->second, application)) {
-      return {placed->first, &placed->second.manners, std::move(note)};
+      return {placed->first, &placed->second.drain_settings, std::move(note)};
     }
   }
-  return {{}, &settings.manners, std::move(note)};
+  return {{}, &settings.drain_settings, std::move(note)};
 }
 
 bool InGroup(const Group& group, const Node& node) {

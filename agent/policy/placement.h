@@ -14,7 +14,7 @@ namespace giveway::policy {
 
 struct Placement {
   std::string_view consumer;  // a key of the settings; empty: it shares as its user, at the top
-  const Manners* manners = nullptr;
+  const DrainSettings* drain_settings = nullptr;
   std::string note;  // why its claim was refused
 };
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "agent/policy/plan.h"
+#include "agent/policy/decision.h"
 
 namespace giveway::policy {
 

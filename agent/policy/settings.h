@@ -19,7 +19,7 @@ inline constexpr std::int64_t kUnitWeight = 1000;
 inline constexpr std::int64_t kLargestWeight = 100'000'000 * kUnitWeight;
 
 // How an application's executors and slots change hands.
-struct Manners {
+struct DrainSettings {
   Millis grace{120'000};  // for running tasks
   bool kill_after_grace = false;
   int reserve = 0;              // executors that idleness alone never costs it
@@ -110,11 +110,11 @@ struct Group {
 // With what it inherits from its parents filled in.
 struct Consumer {
   std::vector<std::string> allow;  // patterns of accounts; empty: anybody
-  Manners manners;
+  DrainSettings drain_settings;
 
   static void Fields(auto& self, auto&& field) {
     field("allow", self.allow);
-    field("manners", self.manners);
+    field("manners", self.drain_settings);
   }
 };
 
@@ -136,11 +136,11 @@ struct Rule {
 };
 
 struct Settings {
-  Millis demand_delay{1000};  // before a move that costs something
-  Millis use_within{10'000};  // or the room goes to others, and the application is passed over
-  Millis half_life{600'000};  // of the memory of use
-  Millis turn{300'000};       // when applications outnumber executors; 0: no turns
-  Manners manners;            // for applications outside any consumer
+  Millis demand_delay{1000};     // before a move that costs something
+  Millis use_within{10'000};     // or the room goes to others, and the application is passed over
+  Millis half_life{600'000};     // of the memory of use
+  Millis turn{300'000};          // when applications outnumber executors; 0: no turns
+  DrainSettings drain_settings;  // for applications outside any consumer
 
   std::map<std::string, Consumer> consumers;  // by path, such as "research/notebooks"
   std::vector<Rule> rules;                    // the first match counts
@@ -152,7 +152,7 @@ struct Settings {
     field("use_within_ms", self.use_within);
     field("half_life_ms", self.half_life);
     field("turn_ms", self.turn);
-    field("manners", self.manners);
+    field("manners", self.drain_settings);
     field("consumers", self.consumers);
     field("rules", self.rules);
     field("groups", self.groups);

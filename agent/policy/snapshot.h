@@ -142,7 +142,7 @@ struct Keeps {
 };
 
 // The manager's "give back this much, by then", after which it takes executors by force.
-struct Ultimatum {
+struct PreemptionRequest {
   std::vector<std::string> executors;  // these go, whatever else does
   Resources amount;                    // and this much besides, of the application's choosing
   Millis within{0};
@@ -219,7 +219,7 @@ struct Application {
   Resources other_load;
   int unlisted_executors = 0;  // in that load
   std::string held_back;       // if not empty: why the manager gives it no more, whatever is free
-  std::optional<Ultimatum> ultimatum;
+  std::optional<PreemptionRequest> preemption_request;
   std::optional<Work> work;  // only the plugin knows it
 
   static void Fields(auto& self, auto&& field) {
@@ -248,7 +248,7 @@ struct Application {
     field("other_load", self.other_load);
     field("unlisted_executors", self.unlisted_executors);
     field("held_back", self.held_back);
-    field("ultimatum", self.ultimatum);
+    field("ultimatum", self.preemption_request);
     field("work", self.work);
   }
 };

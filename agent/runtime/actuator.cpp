@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "agent/policy/ultimatum.h"
-#include "agent/runtime/explain.h"
+#include "agent/policy/moves/preemption.h"
+#include "agent/status/explain.h"
 #include "common/log.h"
 #include "common/text.h"
 
@@ -12,28 +12,28 @@ namespace giveway::runtime {
 namespace {
 
 void LogDrain(std::string_view verb, const policy::Snapshot& snapshot, const policy::Drain& drain) {
-  const DrainStory story = Explain(snapshot, drain);
+  const status::DrainStory story = status::Explain(snapshot, drain);
   log::Info("{} {}: {}; {}; {}", verb, story.what, story.why, story.why_this_one, story.cost);
 }
 
-bool RoomIsBeingMadeFor(const policy::Snapshot& snapshot, const policy::Plan& plan) {
+bool RoomIsBeingMadeFor(const policy::Snapshot& snapshot, const policy::Decision& decision) {
   for (const policy::Application& application : snapshot.applications) {
     for (const policy::Executor& executor : application.executors) {
       if (executor.draining && executor.draining->beneficiary == snapshot.self) return true;
     }
   }
-  return std::any_of(plan.drains.begin(), plan.drains.end(), [&](const policy::Drain& drain) {
-    return drain.beneficiary == snapshot.self;
-  });
+  return std::any_of(
+      decision.drains.begin(), decision.drains.end(),
+      [&](const policy::Drain& drain) { return drain.beneficiary == snapshot.self; });
 }
 
 class Live final : public Actuator {
  public:
-  explicit Live(const spark::Endpoint& endpoint) : plugin_(endpoint) {}
+  explicit Live(const driver::Endpoint& endpoint) : plugin_(endpoint) {}
 
-  Result<> Apply(const policy::Snapshot& snapshot, const policy::Plan& plan,
-                 const spark::Report& report) override {
-    spark::Orders orders = OrdersFor(snapshot, plan);
+  Result<> Apply(const policy::Snapshot& snapshot, const policy::Decision& decision,
+                 const driver::Report& report) override {
+    driver::Orders orders = OrdersFor(snapshot, decision);
     orders.report_clock_ms = report.clock_ms;
     bool lease_needed = orders.cap || orders.ask_for > 0 || !orders.drains.empty() ||
                         !orders.borrowed_slots.empty() || orders.warm;
@@ -44,7 +44,7 @@ class Live final : public Actuator {
       const bool costly = reclaim.lost_bytes > 0 || reclaim.killed_tasks > 0 ||
                           reclaim.state == policy::ReclaimState::kRefused;
       log::Write(costly ? log::Level::kWarning : log::Level::kInfo,
-                 "reclaim " + LedgerLine(snapshot, reclaim));
+                 "reclaim " + status::LedgerLine(snapshot, reclaim));
     }
     LogWhyBorrowingStopped(report.application);
     if (!lease_needed && !holds_lease_ && !report.application.cap) return {};
@@ -70,17 +70,17 @@ class Live final : public Actuator {
                  }));
   }
 
-  spark::Plugin plugin_;
+  driver::Plugin plugin_;
   bool borrowed_ = false;  // since it was last hindered
   bool holds_lease_ = false;
 };
 
 class DryRun final : public Actuator {
  public:
-  Result<> Apply(const policy::Snapshot& snapshot, const policy::Plan& plan,
-                 const spark::Report& /*report*/) override {
-    const spark::Orders orders = OrdersFor(snapshot, plan);
-    const int slots = SlotsIn(orders.borrowed_slots);
+  Result<> Apply(const policy::Snapshot& snapshot, const policy::Decision& decision,
+                 const driver::Report& /*report*/) override {
+    const driver::Orders orders = OrdersFor(snapshot, decision);
+    const int slots = status::SlotsIn(orders.borrowed_slots);
     if (std::exchange(would_borrow_, slots > 0) != (slots > 0)) {
       log::Info("dry run: would borrow {}", Count(slots, "slot"));
     }
@@ -102,34 +102,36 @@ class DryRun final : public Actuator {
 
 }  // namespace
 
-spark::Orders OrdersFor(const policy::Snapshot& snapshot, const policy::Plan& plan) {
-  spark::Orders orders;
-  for (const policy::Standing& standing : plan.standings) {
+driver::Orders OrdersFor(const policy::Snapshot& snapshot, const policy::Decision& decision) {
+  driver::Orders orders;
+  for (const policy::Standing& standing : decision.standings) {
     if (standing.application != snapshot.self) continue;
     orders.cap = standing.cap;
     orders.borrowed_slots = standing.borrowed_slots;
     orders.warm = standing.warm;
     if (standing.target <= standing.held) continue;
-    if (standing.cap || RoomIsBeingMadeFor(snapshot, plan)) {
+    if (standing.cap || RoomIsBeingMadeFor(snapshot, decision)) {
       orders.ask_for = standing.target;
     } else if (standing.held == 0) {
       // Spark would wait a second for a backlog, which nothing can work off.
       orders.ask_for = 1;
     }
   }
-  if (const policy::Application* self = FindApplication(snapshot, snapshot.self)) {
+  if (const policy::Application* self = status::FindApplication(snapshot, snapshot.self)) {
     orders.overdue = policy::Overdue(*self);
   }
   const auto own = [&](const auto& action) { return action.application == snapshot.self; };
-  std::copy_if(plan.drains.begin(), plan.drains.end(), std::back_inserter(orders.drains), own);
-  std::copy_if(plan.recalls.begin(), plan.recalls.end(), std::back_inserter(orders.recalls), own);
-  for (const policy::Kill& kill : plan.kills) {
+  std::copy_if(decision.drains.begin(), decision.drains.end(), std::back_inserter(orders.drains),
+               own);
+  std::copy_if(decision.recalls.begin(), decision.recalls.end(), std::back_inserter(orders.recalls),
+               own);
+  for (const policy::Kill& kill : decision.kills) {
     if (own(kill)) orders.kills.push_back(kill.executor);
   }
   return orders;
 }
 
-std::unique_ptr<Actuator> MakeLiveActuator(const spark::Endpoint& endpoint) {
+std::unique_ptr<Actuator> MakeLiveActuator(const driver::Endpoint& endpoint) {
   return std::make_unique<Live>(endpoint);
 }
 

@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "agent/policy/plan.h"
-#include "agent/spark/plugin.h"
+#include "agent/driver/plugin.h"
+#include "agent/policy/decision.h"
 
 namespace giveway::runtime {
 
@@ -13,13 +13,15 @@ class Actuator {
   virtual ~Actuator() = default;
 
   // `report` is the one that `snapshot` was made from.
-  [[nodiscard]] virtual Result<> Apply(const policy::Snapshot& snapshot, const policy::Plan& plan,
-                                       const spark::Report& report) = 0;
+  [[nodiscard]] virtual Result<> Apply(const policy::Snapshot& snapshot,
+                                       const policy::Decision& decision,
+                                       const driver::Report& report) = 0;
 };
 
-[[nodiscard]] spark::Orders OrdersFor(const policy::Snapshot& snapshot, const policy::Plan& plan);
+[[nodiscard]] driver::Orders OrdersFor(const policy::Snapshot& snapshot,
+                                       const policy::Decision& decision);
 
-[[nodiscard]] std::unique_ptr<Actuator> MakeLiveActuator(const spark::Endpoint& endpoint);
+[[nodiscard]] std::unique_ptr<Actuator> MakeLiveActuator(const driver::Endpoint& endpoint);
 
 // Only logs what would be done.
 [[nodiscard]] std::unique_ptr<Actuator> MakeDryRunActuator();

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "agent/runtime/explain.h"
-#include "agent/runtime/wakeups.h"
+#include "agent/status/explain.h"
+#include "common/clock.h"
 #include "common/log.h"
 #include "common/text.h"
 
@@ -14,13 +14,14 @@ constexpr const char* kAgentMetrics = "giveway_agent_";
 constexpr std::chrono::seconds kStuckAfter{30};
 constexpr int kHighestPort = 65535;
 
-Exposition ExportStanding(const Look& look, const policy::Standing& standing) {
-  const policy::Application& own = *FindApplication(look.snapshot, standing.application);
-  const Exposition::Labels labels = {{"application", own.id},
-                                     {"name", own.name},
-                                     {"user", own.user},
-                                     {"consumer", standing.consumer}};
-  Exposition out(kAgentMetrics);
+status::Exposition ExportStanding(const snapshot::DecisionInput& input,
+                                  const policy::Standing& standing) {
+  const policy::Application& own = *status::FindApplication(input.snapshot, standing.application);
+  const status::Exposition::Labels labels = {{"application", own.id},
+                                             {"name", own.name},
+                                             {"user", own.user},
+                                             {"consumer", standing.consumer}};
+  status::Exposition out(kAgentMetrics);
   const auto add = [&](const std::string& name, std::string_view help, std::int64_t value) {
     out.Add(name, help, static_cast<double>(value), labels);
   };
@@ -32,9 +33,11 @@ Exposition ExportStanding(const Look& look, const policy::Standing& standing) {
                     [](const policy::Executor& each) { return each.draining.has_value(); }));
   if (own.cap) add("cap_executors", "The cap that is in force, if there is one", *own.cap);
   add("other_plans", "Live agents whose plan differs from this one's",
-      std::count_if(look.agents.begin(), look.agents.end(),
-                    [](const auto& each) { return each.second == AgentState::kOtherPlan; }));
-  add("dry_run", "1 if it only logs", look.agents.at(own.id) == AgentState::kDryRun ? 1 : 0);
+      std::count_if(input.agents.begin(), input.agents.end(), [](const auto& each) {
+        return each.second == snapshot::AgentState::kOtherPlan;
+      }));
+  add("dry_run", "1 if it only logs",
+      input.agents.at(own.id) == snapshot::AgentState::kDryRun ? 1 : 0);
   return out;
 }
 
@@ -48,9 +51,9 @@ Result<std::unique_ptr<Admin>> Admin::Listen(const std::string& address, int por
   const int last = std::min(attached ? port + kPortsForAttachedAgents - 1 : port, kHighestPort);
   std::string problem;
   for (int each = port; each <= last; ++each) {
-    auto server = WebServer::Listen(
+    auto server = http::WebServer::Listen(
         {.address = address, .port = each},
-        [self = admin.get()](const WebRequest& request) { return self->Answer(request); });
+        [self = admin.get()](const http::WebRequest& request) { return self->Answer(request); });
     if (server) {
       log::Info("metrics are at {}/metrics", (*server)->Url());
       admin->server_ = std::move(*server);
@@ -71,10 +74,10 @@ void Admin::NoteReclaims(const std::vector<policy::Reclaim>& reclaims) {
   tally_.Note(reclaims, MonotonicNow());
 }
 
-void Admin::NoteDecision(const Look& look, const policy::Plan& plan) {
+void Admin::NoteDecision(const snapshot::DecisionInput& input, const policy::Decision& decision) {
   const std::lock_guard lock(mutex_);
-  for (const policy::Standing& standing : plan.standings) {
-    if (standing.application == look.snapshot.self) standing_ = ExportStanding(look, standing);
+  for (const policy::Standing& standing : decision.standings) {
+    if (standing.application == input.snapshot.self) standing_ = ExportStanding(input, standing);
   }
   problem_.clear();
   updated_at_ = MonotonicNow();
@@ -89,15 +92,15 @@ void Admin::NoteProblem(const std::string& problem) {
   ++failed_rounds_;
 }
 
-WebReply Admin::Answer(const WebRequest& request) const {
+http::WebReply Admin::Answer(const http::WebRequest& request) const {
   const std::lock_guard lock(mutex_);
   const std::string problem =
       MonotonicNow() - updated_at_ > kStuckAfter ? "the agent is stuck" : problem_;
-  if (request.path == "/health") return HealthReply(problem);
+  if (request.path == "/health") return http::HealthReply(problem);
   if (request.path != "/metrics") return {.status = 404, .body = "GET /health or /metrics\n"};
 
   // What is no longer known is left out, rather than repeated as if it were.
-  Exposition out = problem.empty() ? standing_ : Exposition(kAgentMetrics);
+  status::Exposition out = problem.empty() ? standing_ : status::Exposition(kAgentMetrics);
   out.Add("build_info", "The release", 1, {{"version", GIVEWAY_VERSION}});
   out.Add("healthy", "1 if its last round came to a decision", problem.empty() ? 1 : 0);
   out.Add("rounds_total", "Rounds of observing, deciding and acting", static_cast<double>(rounds_));

@@ -5,9 +5,9 @@
 #include <mutex>
 #include <string>
 
-#include "agent/runtime/look.h"
-#include "agent/runtime/metrics.h"
-#include "agent/runtime/web.h"
+#include "agent/http/server.h"
+#include "agent/snapshot/input.h"
+#include "agent/status/metrics.h"
 #include "common/result.h"
 
 namespace giveway::runtime {
@@ -23,21 +23,21 @@ class Admin {
 
   void NoteReclaims(const std::vector<policy::Reclaim>& reclaims);
   // Each round ends in one of these.
-  void NoteDecision(const Look& look, const policy::Plan& plan);
+  void NoteDecision(const snapshot::DecisionInput& input, const policy::Decision& decision);
   void NoteProblem(const std::string& problem);
 
  private:
   Admin();
-  [[nodiscard]] WebReply Answer(const WebRequest& request) const;
+  [[nodiscard]] http::WebReply Answer(const http::WebRequest& request) const;
 
   mutable std::mutex mutex_;
   std::string problem_ = "the agent is starting";  // empty: healthy
   policy::Millis updated_at_;
   std::int64_t rounds_ = 0;
   std::int64_t failed_rounds_ = 0;
-  Exposition standing_;
-  ReclaimTally tally_;
-  std::unique_ptr<WebServer> server_;  // last, so that it stops first
+  status::Exposition standing_;
+  status::ReclaimTally tally_;
+  std::unique_ptr<http::WebServer> server_;  // last, so that it stops first
 };
 
 }  // namespace giveway::runtime

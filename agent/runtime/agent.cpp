@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "agent/runtime/wakeups.h"
+#include "common/clock.h"
 #include "common/log.h"
 
 namespace giveway::runtime {
@@ -14,8 +14,8 @@ using policy::Millis;
 constexpr Millis kQuietPeriod = 1s;
 constexpr Millis kMovingPeriod = 250ms;
 // A decision costs more in a larger cluster, so there a plan is kept for longer if nothing happens.
-constexpr Millis kPlanLifePerApplication = 14ms;
-constexpr Millis kLongestPlanLife = 7s;
+constexpr Millis kDecisionLifePerApplication = 14ms;
+constexpr Millis kLongestDecisionLife = 7s;
 // An application that lacks nothing can wait to be named by a herald.
 constexpr int kLongerIfContent = 4;
 constexpr Millis kLongestPastUseStands = 60s;
@@ -32,8 +32,9 @@ std::string Gist(const board::Record& record) {
   std::string gist =
       fmt::format("{} {} {} {} {}", application.submitted_ms, record.plan_hash, application.fixed,
                   wanted == next_executor ? application.cap.value_or(-1) : -1, wanted);
-  if (const auto& ultimatum = application.ultimatum) {
-    gist += fmt::format(" {} {}", ultimatum->executors.size(), ultimatum->amount.memory_mib);
+  if (const auto& preemption_request = application.preemption_request) {
+    gist += fmt::format(" {} {}", preemption_request->executors.size(),
+                        preemption_request->amount.memory_mib);
   }
   if (application.work) gist += application.work->cannot_borrow;
   for (const policy::Executor& executor : application.executors) {
@@ -43,13 +44,13 @@ std::string Gist(const board::Record& record) {
   return gist;
 }
 
-bool DrainsOwn(const policy::Plan& plan, const std::string& self) {
-  return std::any_of(plan.drains.begin(), plan.drains.end(),
+bool DrainsOwn(const policy::Decision& decision, const std::string& self) {
+  return std::any_of(decision.drains.begin(), decision.drains.end(),
                      [&](const policy::Drain& drain) { return drain.application == self; });
 }
 
 // As the donor or the beneficiary.
-bool TakesPartInAMove(const policy::Snapshot& snapshot, const policy::Plan& plan) {
+bool TakesPartInAMove(const policy::Snapshot& snapshot, const policy::Decision& decision) {
   for (const policy::Application& application : snapshot.applications) {
     for (const policy::Executor& executor : application.executors) {
       if (executor.draining &&
@@ -58,9 +59,10 @@ bool TakesPartInAMove(const policy::Snapshot& snapshot, const policy::Plan& plan
       }
     }
   }
-  return std::any_of(plan.drains.begin(), plan.drains.end(), [&](const policy::Drain& drain) {
-    return drain.application == snapshot.self || drain.beneficiary == snapshot.self;
-  });
+  return std::any_of(
+      decision.drains.begin(), decision.drains.end(), [&](const policy::Drain& drain) {
+        return drain.application == snapshot.self || drain.beneficiary == snapshot.self;
+      });
 }
 
 // Rounds that kept the plan saw the same demand, as the policy would have noted.
@@ -78,24 +80,24 @@ Agent::Agent(Parts parts)
       config_(parts_.config),
       plan_hash_(config::Hash(parts_.config.settings)),
       source_(*parts_.board, parts_.dry_run,
-              [this](const auto& view, const auto& entries) { return LookAt(view, entries); }) {}
+              [this](const auto& view, const auto& entries) { return InputFrom(view, entries); }) {}
 
-Result<Millis> Agent::Step(const spark::Report& report, Millis now) {
+Result<Millis> Agent::Step(const driver::Report& report, Millis now) {
   const auto done = Observe(report, now).and_then([&] {
-    if (plan_holds_until_ <= now || HasNews()) return DecideAndAct(report, now);
-    return parts_.actuator->Apply(look_.snapshot, plan_, report);
+    if (decision_holds_until_ <= now || HasNews()) return DecideAndAct(report, now);
+    return parts_.actuator->Apply(input_.snapshot, decision_, report);
   });
   if (!done) {
-    plan_holds_until_.reset();
+    decision_holds_until_.reset();
     return ErrorOf(done);
   }
   memory_.watched_until = now;
 
   Millis next = std::min(kQuietPeriod, source_.UpdateDueIn(now));
   if (parts_.dry_run) return next;
-  if (plan_holds_until_ <= now) next = std::min(next, kMovingPeriod);
-  if (plan_.decide_again_in)
-    next = std::min(next, look_.snapshot.now + *plan_.decide_again_in - now);
+  if (decision_holds_until_ <= now) next = std::min(next, kMovingPeriod);
+  if (decision_.decide_again_in)
+    next = std::min(next, input_.snapshot.now + *decision_.decide_again_in - now);
   return next;
 }
 
@@ -108,12 +110,12 @@ void Agent::ServeOthers(Millis now) {
   if (Elected() && HearNews()) std::ignore = source_.Update(now);
 }
 
-Result<> Agent::Observe(const spark::Report& report, Millis now) {
+Result<> Agent::Observe(const driver::Report& report, Millis now) {
   if (config_.Poll()) {
     plan_hash_ = config::Hash(config_.Current().settings);
-    plan_holds_until_.reset();
+    decision_holds_until_.reset();
   }
-  cluster::Access access = config_.Current().cluster;
+  config::ClusterAccess access = config_.Current().cluster;
   if (!parts_.manager_urls.empty()) access.urls = parts_.manager_urls;
   if (access.urls.empty()) access.urls = report.manager_urls;
   access.kind = report.manager_kind;
@@ -126,9 +128,9 @@ Result<> Agent::Observe(const spark::Report& report, Millis now) {
   if (auto heard = HearNews(); !heard) return heard;
   const bool was_blind = source_.Blind();
   const std::int64_t was_submitted = record_.application.submitted_ms;
-  auto sighted = source_.Update(now, plan_holds_until_ > now);
+  auto sighted = source_.Update(now, decision_holds_until_ > now);
   const auto& view = source_.Current();
-  if (const auto* listed = view ? FindListed(*view, report.application.id) : nullptr) {
+  if (const auto* listed = view ? view::FindListed(*view, report.application.id) : nullptr) {
     record_.application.submitted_ms = listed->submitted_ms;
     record_.manager_urls = {view->url};
   }
@@ -136,30 +138,31 @@ Result<> Agent::Observe(const spark::Report& report, Millis now) {
   // counts for nobody, but has the poller look.
   if (first || was_blind != source_.Blind() || was_submitted != record_.application.submitted_ms) {
     published = Publish(report);
-    plan_holds_until_.reset();
+    decision_holds_until_.reset();
   }
   return sighted ? published : sighted;
 }
 
 Result<> Agent::HearNews() {
   return parts_.board->Refresh().map([&](board::News news) {
-    if (news != board::News::kNone) news_since_plan_ = true;
+    if (news != board::News::kNone) news_since_decision_ = true;
     if (news == board::News::kUrgent) source_.Hurry();
   });
 }
 
 bool Agent::HasNews() const {
-  const ViewSource::Concern concern = source_.NewsConcerns();
-  if (concern != ViewSource::Concern::kUnknown) return concern == ViewSource::Concern::kUs;
-  return news_since_plan_ || decided_on_ != source_.Current();
+  const view::ViewSource::Concern concern = source_.NewsConcerns();
+  if (concern != view::ViewSource::Concern::kUnknown)
+    return concern == view::ViewSource::Concern::kUs;
+  return news_since_decision_ || decided_on_ != source_.Current();
 }
 
-Result<> Agent::Publish(const spark::Report& report, bool at_once) {
+Result<> Agent::Publish(const driver::Report& report, bool at_once) {
   policy::Application application = report.application;
   application.submitted_ms = record_.application.submitted_ms;
   application.notice = record_.application.notice;
   if (source_.Blind()) application.fixed = "its agent cannot read the manager";
-  if (source_.Current()) AddOwnContainers(*source_.Current(), application);
+  if (source_.Current()) snapshot::AddOwnContainers(*source_.Current(), application);
   record_.application = std::move(application);
   record_.plan_hash = plan_hash_;
   record_.rules_version = policy::kRulesVersion;
@@ -176,35 +179,37 @@ Result<> Agent::Publish(const spark::Report& report, bool at_once) {
   published_wanted_ = wanted;
   if (urgent) {
     source_.Hurry();
-    plan_holds_until_.reset();
+    decision_holds_until_.reset();
   }
   return parts_.board->Publish(record_, urgent).map([&](bool exact) { board_has_record_ = exact; });
 }
 
-Look Agent::LookAt(const cluster::View& view, const board::Entries& entries) const {
-  Look look = Assemble(config_.Current().settings, view, entries, {plan_hash_, parts_.dry_run});
+snapshot::DecisionInput Agent::InputFrom(const cluster::View& view,
+                                         const board::Entries& entries) const {
+  snapshot::DecisionInput input =
+      snapshot::Assemble(config_.Current().settings, view, entries, {plan_hash_, parts_.dry_run});
   // A dry run's drains never happen, so remembering them would only mislead it.
-  look.snapshot.single_look = parts_.dry_run;
-  return look;
+  input.snapshot.single_look = parts_.dry_run;
+  return input;
 }
 
 // Even of its own application an agent takes the record that the others have. Two donors that each
 // knew better of themselves could each leave a move to the other.
 Result<policy::Memory> Agent::Decide(const std::string& self, Millis now) {
   decided_on_ = source_.Current();
-  news_since_plan_ = false;
+  news_since_decision_ = false;
   auto entries = parts_.board->Read(decided_on_->applications, now);
   if (!entries) return ErrorOf(entries);
   if (board_has_record_) (*entries)[self] = {record_, true};
-  look_ = LookAt(*decided_on_, *entries);
-  look_.snapshot.now = now;
-  look_.snapshot.self = self;
-  auto decision = policy::Decide(look_.settings, look_.snapshot, memory_);
-  plan_ = std::move(decision.plan);
-  return std::move(decision.memory);
+  input_ = InputFrom(*decided_on_, *entries);
+  input_.snapshot.now = now;
+  input_.snapshot.self = self;
+  auto decided = policy::Decide(input_.settings, input_.snapshot, memory_);
+  decision_ = std::move(decided.decision);
+  return std::move(decided.memory);
 }
 
-Result<> Agent::CatchUp(const spark::Report& report, Millis now) {
+Result<> Agent::CatchUp(const driver::Report& report, Millis now) {
   const Millis start = MonotonicNow();
   const auto published = board_has_record_ ? Result<>() : Publish(report, true);
   auto caught_up = published.and_then([&] { return parts_.board->CatchUp(); });
@@ -216,29 +221,29 @@ Result<> Agent::CatchUp(const spark::Report& report, Millis now) {
 // its own would take itself for the donor.
 void Agent::NoteNotice(Millis now) {
   policy::Notice& notice = record_.application.notice;
-  const int past_use = std::exchange(notice, plan_.notice).past_use;
+  const int past_use = std::exchange(notice, decision_.notice).past_use;
   if (now < past_use_stands_until_) {
     notice.past_use = past_use;
   } else {
-    past_use_stands_until_ = now + std::min(look_.settings.half_life / 10, kLongestPastUseStands);
+    past_use_stands_until_ = now + std::min(input_.settings.half_life / 10, kLongestPastUseStands);
   }
 }
 
-Result<> Agent::DecideAndAct(const spark::Report& report, Millis now) {
+Result<> Agent::DecideAndAct(const driver::Report& report, Millis now) {
   const std::string& self = report.application.id;
   NoteSteadyDemand(memory_);
   auto memory = Decide(self, now);
   // But no executor goes on the strength of an old record, its own or another's.
-  if (memory && !parts_.dry_run && DrainsOwn(plan_, self)) {
+  if (memory && !parts_.dry_run && DrainsOwn(decision_, self)) {
     memory = CatchUp(report, now).and_then([&] { return Decide(self, now); });
   }
   if (!memory) return ErrorOf(memory);
-  if (auto applied = parts_.actuator->Apply(look_.snapshot, plan_, report); !applied)
+  if (auto applied = parts_.actuator->Apply(input_.snapshot, decision_, report); !applied)
     return applied;
   if (!parts_.dry_run) memory_ = std::move(*memory);
 
   NoteNotice(now);
-  for (const policy::Standing& standing : plan_.standings) {
+  for (const policy::Standing& standing : decision_.standings) {
     if (standing.application != self) continue;
     record_.waiting = standing.waiting;
     record_.prices = standing.prices;
@@ -246,13 +251,13 @@ Result<> Agent::DecideAndAct(const spark::Report& report, Millis now) {
       log::Warning("{}", standing.note);
     placement_note_ = standing.note;
   }
-  Millis life = std::min<Millis>(kPlanLifePerApplication * std::ssize(look_.snapshot.applications),
-                                 kLongestPlanLife);
+  Millis life = std::min<Millis>(
+      kDecisionLifePerApplication * std::ssize(input_.snapshot.applications), kLongestDecisionLife);
   const bool content = report.application.wanted <= std::ssize(report.application.executors);
-  if (content && source_.Heralded()) life *= kLongerIfContent;
-  plan_holds_until_.reset();
-  if (!TakesPartInAMove(look_.snapshot, plan_)) {
-    plan_holds_until_ = now + std::min(life, plan_.decide_again_in.value_or(life));
+  if (content && source_.HasWakeList()) life *= kLongerIfContent;
+  decision_holds_until_.reset();
+  if (!TakesPartInAMove(input_.snapshot, decision_)) {
+    decision_holds_until_ = now + std::min(life, decision_.decide_again_in.value_or(life));
   }
   return {};
 }

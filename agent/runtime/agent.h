@@ -8,8 +8,8 @@
 
 #include "agent/config/config.h"
 #include "agent/runtime/actuator.h"
-#include "agent/runtime/look.h"
-#include "agent/runtime/view_source.h"
+#include "agent/snapshot/input.h"
+#include "agent/view/source.h"
 
 namespace giveway::runtime {
 
@@ -27,7 +27,7 @@ class Agent {
 
   // One round on a fresh report. Returns how soon the next one is due. After a failure nothing was
   // drained and the cap was not renewed.
-  [[nodiscard]] Result<policy::Millis> Step(const spark::Report& report, policy::Millis now);
+  [[nodiscard]] Result<policy::Millis> Step(const driver::Report& report, policy::Millis now);
   // How soon a round is due after a failure.
   [[nodiscard]] policy::Millis RetryIn(policy::Millis now) const;
 
@@ -38,31 +38,32 @@ class Agent {
   void Resign() { source_.Resign(); }
 
   // Of the last round that came to a decision.
-  [[nodiscard]] const Look& LastLook() const { return look_; }
-  [[nodiscard]] const policy::Plan& LastPlan() const { return plan_; }
+  [[nodiscard]] const snapshot::DecisionInput& LastInput() const { return input_; }
+  [[nodiscard]] const policy::Decision& LastDecision() const { return decision_; }
 
  private:
-  Result<> Observe(const spark::Report& report, policy::Millis now);
+  Result<> Observe(const driver::Report& report, policy::Millis now);
   Result<> HearNews();
   [[nodiscard]] bool HasNews() const;
-  Result<> Publish(const spark::Report& report, bool at_once = false);
-  [[nodiscard]] Look LookAt(const cluster::View& view, const board::Entries& entries) const;
+  Result<> Publish(const driver::Report& report, bool at_once = false);
+  [[nodiscard]] snapshot::DecisionInput InputFrom(const cluster::View& view,
+                                                  const board::Entries& entries) const;
   Result<policy::Memory> Decide(const std::string& self, policy::Millis now);
-  Result<> CatchUp(const spark::Report& report, policy::Millis now);
+  Result<> CatchUp(const driver::Report& report, policy::Millis now);
   void NoteNotice(policy::Millis now);
-  Result<> DecideAndAct(const spark::Report& report, policy::Millis now);
+  Result<> DecideAndAct(const driver::Report& report, policy::Millis now);
 
   Parts parts_;
   config::Reloader config_;
   std::string plan_hash_;
-  ViewSource source_;
+  view::ViewSource source_;
 
   policy::Memory memory_;
-  Look look_;
-  policy::Plan plan_;
+  snapshot::DecisionInput input_;
+  policy::Decision decision_;
   std::shared_ptr<const cluster::View> decided_on_;
-  std::optional<policy::Millis> plan_holds_until_;  // unless there is news
-  bool news_since_plan_ = false;
+  std::optional<policy::Millis> decision_holds_until_;  // unless there is news
+  bool news_since_decision_ = false;
 
   board::Record record_;
   bool board_has_record_ = false;  // and not an older one

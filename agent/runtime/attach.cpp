@@ -5,13 +5,14 @@
 #include <future>
 #include <thread>
 
-#include "agent/board/lease_store.h"
-#include "agent/cluster/kubernetes.h"
+#include "agent/board/leases/store.h"
+#include "agent/cluster/kubernetes/kubernetes.h"
+#include "agent/driver/rest.h"
+#include "agent/driver/setting.h"
 #include "agent/runtime/admin.h"
 #include "agent/runtime/agent.h"
 #include "agent/runtime/wakeups.h"
-#include "agent/spark/rest.h"
-#include "agent/spark/setting.h"
+#include "common/clock.h"
 #include "common/log.h"
 
 namespace giveway::runtime {
@@ -52,7 +53,7 @@ class Driver {
       if (!url) return ErrorOf(url);
       // The user named this driver, and on YARN it sends us on to the web proxy.
       rest_.emplace(*url, kRestTimeout, std::stop_token(),
-                    cluster::Access{.kind = cluster::Kind::kYarn});
+                    config::ClusterAccess{.kind = config::ManagerKind::kYarn});
     }
     const policy::Millis give_up = MonotonicNow() + std::chrono::seconds(options.wait_seconds);
     for (bool announced = false;; announced = true) {
@@ -66,7 +67,7 @@ class Driver {
     }
   }
 
-  Result<spark::Report> Read() {
+  Result<driver::Report> Read() {
     if (plugin_) return plugin_->Read();
     const auto identity = rest_->Identify();
     if (!identity) return ErrorOf(identity);
@@ -74,7 +75,7 @@ class Driver {
     return rest_->Read(**identity);
   }
 
-  [[nodiscard]] const std::optional<spark::Endpoint>& Endpoint() const { return endpoint_; }
+  [[nodiscard]] const std::optional<driver::Endpoint>& Endpoint() const { return endpoint_; }
 
  private:
   // False while the driver is starting.
@@ -82,26 +83,26 @@ class Driver {
     if (control_file.empty()) {
       const auto identity = rest_->Identify();
       if (!identity || !*identity) return identity.map([](const auto&) { return false; });
-      control_file = spark::Setting((*identity)->settings, "spark.giveway.controlFile");
+      control_file = driver::Setting((*identity)->settings, "spark.giveway.controlFile");
       if (control_file.empty()) {
         log::Warning(
             "this driver has no Giveway plugin (see `giveway conf`), so this is a dry run");
         return true;
       }
     }
-    auto endpoint = spark::ClaimEndpoint(control_file);
+    auto endpoint = driver::ClaimEndpoint(control_file);
     if (!endpoint) return ErrorOf(endpoint);
     plugin_.emplace(endpoint_.emplace(std::move(*endpoint)));
     return true;
   }
 
-  std::optional<spark::Rest> rest_;
-  std::optional<spark::Endpoint> endpoint_;
-  std::optional<spark::Plugin> plugin_;
+  std::optional<driver::Rest> rest_;
+  std::optional<driver::Endpoint> endpoint_;
+  std::optional<driver::Plugin> plugin_;
 };
 
 // A pause of the elected agent's driver must not leave every other agent without a view.
-Result<spark::Report> NextReport(Driver& driver, Agent& agent) {
+Result<driver::Report> NextReport(Driver& driver, Agent& agent) {
   if (!agent.Elected()) return driver.Read();
   auto reading = std::async(std::launch::async, [&] { return driver.Read(); });
   while (reading.wait_for(150ms) != std::future_status::ready) agent.ServeOthers(MonotonicNow());
@@ -114,7 +115,7 @@ Result<> Serve(const AgentOptions& options, config::Config config, Driver& drive
                Admin* admin) {
   auto report = driver.Read();
   if (!report) return ErrorOf(report);
-  cluster::Access access = config.cluster;
+  config::ClusterAccess access = config.cluster;
   if (!options.manager_urls.empty()) access.urls = options.manager_urls;
   if (access.urls.empty()) access.urls = report->manager_urls;
   access.kind = report->manager_kind;
@@ -132,7 +133,7 @@ Result<> Serve(const AgentOptions& options, config::Config config, Driver& drive
   std::jthread events;
   if (driver.Endpoint()) {
     events = std::jthread([&](const std::stop_token& stop) {
-      spark::FollowEvents(*driver.Endpoint(), stop, [&] { wakeups.Ring(); });
+      driver::FollowEvents(*driver.Endpoint(), stop, [&] { wakeups.Ring(); });
     });
   }
   Trouble trouble;
@@ -148,7 +149,8 @@ Result<> Serve(const AgentOptions& options, config::Config config, Driver& drive
     trouble.Note(problem, now);
     if (admin != nullptr) {
       if (report) admin->NoteReclaims(report->reclaims);
-      next ? admin->NoteDecision(agent.LastLook(), agent.LastPlan()) : admin->NoteProblem(problem);
+      next ? admin->NoteDecision(agent.LastInput(), agent.LastDecision())
+           : admin->NoteProblem(problem);
     }
     if (!wakeups.Sleep(kShortestRest, next.value_or(agent.RetryIn(now)))) return {};
   }

@@ -8,13 +8,9 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include "common/clock.h"
 
 namespace giveway::runtime {
-
-policy::Millis MonotonicNow() {
-  return std::chrono::duration_cast<policy::Millis>(
-      std::chrono::steady_clock::now().time_since_epoch());
-}
 
 Wakeups::Wakeups(bool attached)
     : attached_(attached), bell_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {

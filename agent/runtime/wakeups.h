@@ -6,8 +6,6 @@
 
 namespace giveway::runtime {
 
-[[nodiscard]] policy::Millis MonotonicNow();
-
 class Wakeups {
  public:
   // Construct before any thread starts: it blocks the signals that it reads. An `attached` agent is

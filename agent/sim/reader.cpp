@@ -8,7 +8,7 @@
 #include <set>
 
 #include "agent/config/config.h"
-#include "agent/config/plan.h"
+#include "agent/config/settings.h"
 #include "agent/config/table.h"
 #include "agent/policy/placement.h"
 
@@ -296,7 +296,7 @@ void CheckOwnership(const Table& root, const Scenario& scenario) {
 Result<Scenario> ReadScenario(const std::string& path) {
   Scenario scenario;
   const auto read = config::ReadToml(path, [&](const Table& root) {
-    scenario.settings = config::ReadPlan(root);
+    scenario.settings = config::ReadSettings(root);
     std::vector<std::string_view> keys = config::TopLevelKeys();
     keys.insert(keys.end(),
                 {"duration", "seed", "startup", "view_lag", "node", "app", "fault", "change"});

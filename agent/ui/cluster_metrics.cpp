@@ -5,7 +5,7 @@
 namespace giveway::ui {
 namespace {
 
-using runtime::Exposition;
+using status::Exposition;
 
 void ExportApplication(const ApplicationRow& row, const Amounts& capacity, Exposition& out) {
   const Exposition::Labels labels = {{"application", row.id},
@@ -41,9 +41,9 @@ void ExportCluster(const Overview& overview, Exposition& out) {
             {{"resource", resource}});
   }
   const std::vector<ApplicationRow>& rows = overview.applications;
-  for (const std::string_view state : EnumNames(runtime::AgentState{})) {
+  for (const std::string_view state : EnumNames(snapshot::AgentState{})) {
     const auto count = std::count_if(rows.begin(), rows.end(), [&](const ApplicationRow& row) {
-      return runtime::EnumName(row.agent) == state;
+      return status::EnumName(row.agent) == state;
     });
     out.Add("applications", "Applications, by the state of their agent", static_cast<double>(count),
             {{"agent", std::string(state)}});

@@ -6,6 +6,7 @@
 
 #include "agent/runtime/wakeups.h"
 #include "agent/ui/routes.h"
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/log.h"
 
@@ -15,22 +16,22 @@ namespace {
 // Browsers open spare connections, each of which holds a thread for a second.
 constexpr std::size_t kPageThreads = 16;
 
-void LookUntilEnded(runtime::Surveyor& surveyor, Monitor& monitor, runtime::Wakeups& wakeups) {
+void LookUntilEnded(status::StatusReader& reader, Monitor& monitor, runtime::Wakeups& wakeups) {
   policy::Millis pause{0};
   bool failing = false;
   do {
-    const policy::Millis start = runtime::MonotonicNow();
-    const auto survey = surveyor.Present();
-    const policy::Millis now = runtime::MonotonicNow();
-    if (survey) {
-      monitor.Note(*survey, now - start, now);
+    const policy::Millis start = MonotonicNow();
+    const auto status = reader.Present();
+    const policy::Millis now = MonotonicNow();
+    if (status) {
+      monitor.Note(*status, now - start, now);
       if (failing) log::Info("the cluster can be seen again");
     } else {
-      monitor.NoteFailure(survey.error());
-      if (!failing) log::Warning("{}; trying on", survey.error().message);
+      monitor.NoteFailure(status.error());
+      if (!failing) log::Warning("{}; trying on", status.error().message);
     }
-    failing = !survey;
-    pause = monitor.PauseAfter(survey ? now - start : policy::Millis{0});
+    failing = !status;
+    pause = monitor.PauseAfter(status ? now - start : policy::Millis{0});
   } while (wakeups.Sleep(pause, pause));
 }
 
@@ -43,22 +44,22 @@ Result<> Run(const Options& options, const std::string& config_path,
   runtime::Wakeups wakeups(false);
   auto config = config::Load(config_path);
   if (!config) return ErrorOf(config);
-  const auto surveyor = runtime::Surveyor::Open(std::move(*config), manager_urls);
-  if (!surveyor) return ErrorOf(surveyor);
+  const auto reader = status::StatusReader::Open(std::move(*config), manager_urls);
+  if (!reader) return ErrorOf(reader);
 
   const std::chrono::duration<double> interval(options.interval_seconds);
   Monitor monitor(std::chrono::round<policy::Millis>(interval), options.sidecar_port,
-                  runtime::MonotonicNow());
-  const auto server = runtime::WebServer::Listen(
+                  MonotonicNow());
+  const auto server = http::WebServer::Listen(
       {options.bind, options.port, kPageThreads, options.allowed_hosts},
-      [&](const runtime::WebRequest& request) { return Route(request, monitor); });
+      [&](const http::WebRequest& request) { return Route(request, monitor); });
   if (!server) return Failure("{}: choose another --port or --bind", server.error().message);
   if (!(*server)->OnLoopback()) {
     log::Warning("there is no login: whoever reaches this port sees applications, users and hosts");
   }
   if (auto said = WriteAll(STDOUT_FILENO, "the output", (*server)->Url() + "/\n"); !said)
     return said;
-  LookUntilEnded(**surveyor, monitor, wakeups);
+  LookUntilEnded(**reader, monitor, wakeups);
   return {};
 }
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "agent/runtime/metrics.h"
+#include "agent/status/metrics.h"
 #include "common/text.h"
 
 namespace giveway::ui {
@@ -37,7 +37,7 @@ std::string DescribeShare(const policy::Share& share) {
   add("does not lend", share.unlent);
   add("min", share.min);
   add("max", share.max);
-  if (share.order != policy::Order::kFair) terms += ", by " + runtime::EnumName(share.order);
+  if (share.order != policy::Order::kFair) terms += ", by " + status::EnumName(share.order);
   return terms;
 }
 

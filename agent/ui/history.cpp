@@ -44,14 +44,14 @@ void History::Add(const Overview& overview, policy::Millis now) {
       }
     }
   }
-  Step look{.looks = 1, .capacity = Measure(overview.capacity)};
+  Step input{.looks = 1, .capacity = Measure(overview.capacity)};
   auto known = std::exchange(present_, {});
   for (const ApplicationRow& row : overview.applications) {
     Holder holder{row.id, row.name, row.user, row.SharesAs()};
     auto& shared = present_[row.id] = std::move(known[row.id]);
     if (!shared || *shared != holder) shared = std::make_shared<Holder>(std::move(holder));
     if (row.holds.empty() && row.share == 0) continue;
-    look.samples.push_back({shared, Measure(row.holds), Measure(row.due)});
+    input.samples.push_back({shared, Measure(row.holds), Measure(row.due)});
   }
 
   for (std::size_t range = 0; range < ranges_.size(); ++range) {
@@ -61,20 +61,20 @@ void History::Add(const Overview& overview, policy::Millis now) {
         unbroken_ ? std::clamp(steps.back().number + 1, last - kSteps + 1, last) : last;
     for (std::int64_t number = first; number <= last; ++number) {
       if (steps.empty() || steps.back().number != number) steps.push_back({.number = number});
-      Merge(look, steps.back());
+      Merge(input, steps.back());
     }
     while (steps.front().number <= last - kSteps) steps.pop_front();
   }
   unbroken_ = true;
 }
 
-void History::Merge(const Step& look, Step& step) {
+void History::Merge(const Step& input, Step& step) {
   ++step.looks;
-  AddLevels(step.capacity, look.capacity);
+  AddLevels(step.capacity, input.capacity);
   std::unordered_map<const Holder*, std::size_t> places;
   for (const Sample& sample : step.samples) places.emplace(sample.holder.get(), places.size());
-  step.samples.reserve(std::min(look.samples.size(), kMostHolders + 1));
-  for (const Sample& sample : look.samples) {
+  step.samples.reserve(std::min(input.samples.size(), kMostHolders + 1));
+  for (const Sample& sample : input.samples) {
     const bool fits = places.size() < kMostHolders || places.contains(sample.holder.get());
     const auto [place, added] = places.emplace(fits ? sample.holder.get() : nullptr, places.size());
     if (added) step.samples.push_back({.holder = fits ? sample.holder : nullptr});

@@ -106,7 +106,7 @@ class History {
   using Steps = std::vector<const Step*>;
 
   [[nodiscard]] Levels Measure(const Amounts& amounts) const;
-  static void Merge(const Step& look, Step& step);
+  static void Merge(const Step& input, Step& step);
   [[nodiscard]] std::size_t ChooseResource(const Steps& steps, const std::string& asked) const;
   [[nodiscard]] static Grouping ChooseGrouping(const Steps& steps);
   static void AddSeries(const Steps& steps, std::size_t resource, Chart& chart);

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "agent/runtime/look.h"
+#include "agent/snapshot/input.h"
 
 namespace giveway::ui {
 
@@ -62,7 +62,7 @@ class Ledger {
  public:
   static constexpr std::size_t kMostRows = 1000;
 
-  void Note(const runtime::Look& look);
+  void Note(const snapshot::DecisionInput& input);
 
   [[nodiscard]] LedgerPage Latest(std::size_t rows) const;
 

@@ -32,8 +32,8 @@ Millis Monitor::PauseAfter(Millis took) const {
   return std::max(interval_ - took, std::min(3 * took, kLongestPause));
 }
 
-void Monitor::Note(const runtime::Survey& survey, Millis took, Millis now) {
-  Overview overview = Summarize(survey);
+void Monitor::Note(const status::Status& status, Millis took, Millis now) {
+  Overview overview = Summarize(status);
   if (sidecars_) {
     std::set<std::string> hosts;
     for (const HostRow& row : overview.hosts) hosts.insert(row.host);
@@ -43,8 +43,8 @@ void Monitor::Note(const runtime::Survey& survey, Millis took, Millis now) {
   if (Overdue(now)) history_.Interrupt();
   TimeWaits(overview, now);
   history_.Add(overview, now);
-  ledger_.Note(survey.look);
-  tally_.Note(survey.look.reclaims, now);
+  ledger_.Note(status.input);
+  tally_.Note(status.input.reclaims, now);
   overview_ = std::move(overview);
   seen_at_ = now;
   took_ = took;
@@ -53,7 +53,7 @@ void Monitor::Note(const runtime::Survey& survey, Millis took, Millis now) {
 
 void Monitor::NoteFailure(const Error& error) {
   const std::lock_guard lock(mutex_);
-  failure_ = runtime::Excerpt(error.message, 1000);
+  failure_ = status::Excerpt(error.message, 1000);
   history_.Interrupt();
 }
 
@@ -101,8 +101,8 @@ std::string Monitor::State(const ChartQuery& query, std::size_t ledger_rows, Mil
   return out.EndObject().Finish();
 }
 
-runtime::Exposition Monitor::Metrics(Millis now) const {
-  runtime::Exposition out("giveway_");
+status::Exposition Monitor::Metrics(Millis now) const {
+  status::Exposition out("giveway_");
   const std::lock_guard lock(mutex_);
   const bool visible = ProblemLocked(now).empty();
   out.Add("build_info", "The release", 1, {{"version", GIVEWAY_VERSION}});

@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "agent/runtime/metrics.h"
+#include "agent/status/metrics.h"
 #include "agent/ui/history.h"
 #include "agent/ui/ledger.h"
 #include "agent/ui/sidecars.h"
@@ -19,7 +19,7 @@ class Monitor {
   // `interval` is the time between looks. With `sidecar_port` 0, no sidecar is asked.
   Monitor(policy::Millis interval, int sidecar_port, policy::Millis now);
 
-  void Note(const runtime::Survey& survey, policy::Millis took, policy::Millis now);
+  void Note(const status::Status& status, policy::Millis took, policy::Millis now);
   void NoteFailure(const Error& error);
 
   // Why the cluster cannot be seen at present; empty if it can.
@@ -27,7 +27,7 @@ class Monitor {
   // The page's data, as JSON.
   [[nodiscard]] std::string State(const ChartQuery& query, std::size_t ledger_rows,
                                   policy::Millis now) const;
-  [[nodiscard]] runtime::Exposition Metrics(policy::Millis now) const;
+  [[nodiscard]] status::Exposition Metrics(policy::Millis now) const;
 
   // How long to leave the manager alone after a look that took so long.
   [[nodiscard]] policy::Millis PauseAfter(policy::Millis took) const;
@@ -48,7 +48,7 @@ class Monitor {
   std::map<std::string, policy::Millis> short_since_;  // by application id
   History history_;
   Ledger ledger_;
-  runtime::ReclaimTally tally_;
+  status::ReclaimTally tally_;
 };
 
 }  // namespace giveway::ui

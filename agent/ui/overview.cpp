@@ -6,8 +6,8 @@
 #include <set>
 
 #include "agent/policy/placement.h"
-#include "agent/runtime/explain.h"
-#include "agent/runtime/metrics.h"
+#include "agent/status/explain.h"
+#include "agent/status/metrics.h"
 #include "agent/ui/consumers.h"
 #include "agent/ui/shares.h"
 #include "common/text.h"
@@ -15,7 +15,7 @@
 namespace giveway::ui {
 namespace {
 
-using runtime::Excerpt;
+using status::Excerpt;
 
 constexpr std::size_t kLongestSentence = 600;
 
@@ -25,18 +25,18 @@ struct Donors {
   std::map<std::string, std::set<std::string>> planned;
 };
 
-Donors FindDonors(const runtime::Survey& survey) {
-  const policy::Snapshot& snapshot = survey.look.snapshot;
+Donors FindDonors(const status::Status& status) {
+  const policy::Snapshot& snapshot = status.input.snapshot;
   Donors donors;
   for (const policy::Application& application : snapshot.applications) {
     for (const policy::Executor& executor : application.executors) {
       if (!executor.draining) continue;
       donors.draining[executor.draining->beneficiary].insert(
-          runtime::NameOf(snapshot, application.id));
+          status::NameOf(snapshot, application.id));
     }
   }
-  for (const policy::Drain& drain : survey.plan.drains) {
-    donors.planned[drain.beneficiary].insert(runtime::NameOf(snapshot, drain.application));
+  for (const policy::Drain& drain : status.decision.drains) {
+    donors.planned[drain.beneficiary].insert(status::NameOf(snapshot, drain.application));
   }
   return donors;
 }
@@ -104,31 +104,31 @@ std::vector<HostRow> ListHosts(const policy::Snapshot& snapshot) {
 
 }  // namespace
 
-Overview Summarize(const runtime::Survey& survey) {
-  const runtime::Look& look = survey.look;
-  const policy::Snapshot& snapshot = look.snapshot;
-  Overview overview{.cluster_url = Excerpt(look.cluster_url),
-                    .plan_hash = survey.plan_hash,
-                    .partial = survey.partial,
+Overview Summarize(const status::Status& status) {
+  const snapshot::DecisionInput& input = status.input;
+  const policy::Snapshot& snapshot = input.snapshot;
+  Overview overview{.cluster_url = Excerpt(input.cluster_url),
+                    .plan_hash = status.plan_hash,
+                    .partial = status.partial,
                     .hosts = ListHosts(snapshot)};
   for (const HostRow& host : overview.hosts) {
     AddTo(overview.capacity, host.capacity);
     AddTo(overview.used, host.used);
   }
 
-  const std::map<std::string, int> shares = Shares(look.settings, snapshot);
-  const Donors donors = FindDonors(survey);
+  const std::map<std::string, int> shares = Shares(input.settings, snapshot);
+  const Donors donors = FindDonors(status);
   const Amounts a_node = snapshot.nodes.empty() ? Amounts() : AmountsOf(snapshot.nodes[0].capacity);
-  for (const policy::Standing& standing : survey.plan.standings) {
+  for (const policy::Standing& standing : status.decision.standings) {
     const policy::Application& application =
-        *runtime::FindApplication(snapshot, standing.application);
-    const auto agent = look.agents.find(application.id);
+        *status::FindApplication(snapshot, standing.application);
+    const auto agent = input.agents.find(application.id);
     ApplicationRow row{
         .id = Excerpt(application.id),
         .name = Excerpt(application.name.empty() ? application.id : application.name),
         .user = Excerpt(application.user),
-        .consumer = Excerpt(policy::Place(look.settings, application).consumer, std::string::npos),
-        .agent = agent == look.agents.end() ? runtime::AgentState::kNone : agent->second,
+        .consumer = Excerpt(policy::Place(input.settings, application).consumer, std::string::npos),
+        .agent = agent == input.agents.end() ? snapshot::AgentState::kNone : agent->second,
         .executor_size = AmountsOf(application.executor_size),
         .held = standing.held,
         .share = shares.at(application.id),
@@ -139,7 +139,7 @@ Overview Summarize(const runtime::Survey& survey) {
     AddHoldings(application, a_node, row);
     overview.applications.push_back(std::move(row));
   }
-  overview.tree = GrowConsumerTree(look.settings, overview.applications);
+  overview.tree = GrowConsumerTree(input.settings, overview.applications);
   return overview;
 }
 

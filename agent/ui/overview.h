@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "agent/runtime/survey.h"
+#include "agent/status/reader.h"
 #include "agent/ui/amounts.h"
 
 namespace giveway::ui {
@@ -16,7 +16,7 @@ struct ApplicationRow {
   std::string name;
   std::string user;
   std::string consumer;  // empty: it shares as its user, at the top
-  runtime::AgentState agent = runtime::AgentState::kNone;
+  snapshot::AgentState agent = snapshot::AgentState::kNone;
   Amounts executor_size;
 
   // In executors of its default profile.
@@ -111,6 +111,6 @@ struct Overview {
   }
 };
 
-[[nodiscard]] Overview Summarize(const runtime::Survey& survey);
+[[nodiscard]] Overview Summarize(const status::Status& status);
 
 }  // namespace giveway::ui

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "agent/runtime/wakeups.h"
 #include "agent/ui/assets.h"
+#include "common/clock.h"
 #include "common/text.h"
 
 namespace giveway::ui {
@@ -25,7 +25,7 @@ std::string StateFor(std::map<std::string, std::string> asked, const Monitor& mo
                          .by = EnumNamed<Grouping>(asked["by"]),
                          .resource = asked["resource"]};
   const auto rows = std::max<std::int64_t>(ParseInt(asked["rows"]).value_or(kUsualLedgerRows), 0);
-  return monitor.State(query, rows, runtime::MonotonicNow());
+  return monitor.State(query, rows, MonotonicNow());
 }
 
 std::string MediaType(std::string_view name) {
@@ -36,13 +36,13 @@ std::string MediaType(std::string_view name) {
 
 }  // namespace
 
-runtime::WebReply Route(const runtime::WebRequest& request, const Monitor& monitor) {
+http::WebReply Route(const http::WebRequest& request, const Monitor& monitor) {
   const std::string& path = request.path;
   if (path == "/state") {
     return {.type = "application/json", .body = StateFor(request.query, monitor)};
   }
-  if (path == "/metrics") return monitor.Metrics(runtime::MonotonicNow()).Reply();
-  if (path == "/health") return runtime::HealthReply(monitor.Problem(runtime::MonotonicNow()));
+  if (path == "/metrics") return monitor.Metrics(MonotonicNow()).Reply();
+  if (path == "/health") return http::HealthReply(monitor.Problem(MonotonicNow()));
   const std::string name = path.size() <= 1 ? "index.html" : path.substr(1);
   if (const auto asset = FindAsset(name)) {
     return {.type = MediaType(name), .body = std::string(*asset)};

@@ -11,15 +11,15 @@ std::map<std::string, int> Shares(const policy::Settings& settings, policy::Snap
     application.fixed.clear();
     application.other_plan = false;
     application.notice = {};
-    application.ultimatum.reset();
+    application.preemption_request.reset();
     application.idle_for = kBeyondAnyTimeout;
     for (policy::Executor& executor : application.executors) {
       executor.facts = policy::ExecutorFacts{.idle_for = kBeyondAnyTimeout};
     }
   }
   std::map<std::string, int> shares;
-  const policy::Plan plan = policy::Decide(settings, snapshot, {}).plan;
-  for (const policy::Standing& standing : plan.standings) {
+  const policy::Decision decision = policy::Decide(settings, snapshot, {}).decision;
+  for (const policy::Standing& standing : decision.standings) {
     shares[standing.application] = std::min(standing.target, standing.wanted);
   }
   return shares;

@@ -5,7 +5,7 @@
 #include <cctype>
 
 #include "agent/http/client.h"
-#include "agent/runtime/metrics.h"
+#include "agent/status/metrics.h"
 #include "common/json.h"
 
 namespace giveway::ui {
@@ -19,9 +19,9 @@ Result<SidecarHealth> AskSidecar(const std::string& url, const std::stop_token& 
   if (!reply) return ErrorOf(reply);
   SidecarHealth health;
   const auto parsed = json::Parse(reply->body, [&](const json::View& root) {
-    health.version = runtime::Excerpt(root["version"].Text());
+    health.version = status::Excerpt(root["version"].Text());
     if (root["status"].Text() == "ok" && reply->status == 200) return;
-    health.problem = runtime::Excerpt("it is failing: " + root["problem"].Text());
+    health.problem = status::Excerpt("it is failing: " + root["problem"].Text());
   });
   if (!parsed) return Failure("{} does not answer as giveway-shuffle's admin port does", url);
   return health;
@@ -79,8 +79,7 @@ void Sidecars::AskAll(const std::vector<std::string>& hosts, const std::stop_tok
       const std::lock_guard lock(mutex_);
       if (!hosts_.contains(hosts[i])) continue;
       health_[hosts[i]] =
-          health ? *health
-                 : SidecarHealth{.problem = runtime::Excerpt(health.error().message, 400)};
+          health ? *health : SidecarHealth{.problem = status::Excerpt(health.error().message, 400)};
     }
   };
   std::vector<std::jthread> workers(std::min(hosts.size(), kSidecarsAskedAtOnce));

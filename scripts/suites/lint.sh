@@ -1,11 +1,15 @@
 # shellcheck shell=bash
-# clang-format, clang-tidy, ruff, mypy and shellcheck. An argument limits clang-tidy's paths.
+# Includes, clang-format, clang-tidy, ruff, mypy and shellcheck. An argument limits clang-tidy's paths.
 # javac -Xlint is part of the build.
+# shellcheck source=scripts/lib/includes.sh
+source scripts/lib/includes.sh
+
 need_packages "${LINT_PACKAGES[@]}"
 need_python
 
 sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
+check_includes
 sources '*.cpp' '*.h' '*.java' '*.js' | xargs -0 clang-format-19 --dry-run --Werror
 sources '*.sh' scripts/{demo,test,bench,package} deploy/packaging/{post*,prerm,*.bash} .ci/run | xargs -0 shellcheck --external-sources
 ruff check --quiet --no-cache

@@ -28,14 +28,14 @@ Agents::Agents(const Scenario& scenario, Clock& clock, Cluster& cluster, Decider
       chance_(scenario.seed, 0),
       agents_(scenario.workloads.size()) {
   for (std::size_t index = 0; index < agents_.size(); ++index) {
-    agents_[index].plan = &scenario.settings;
+    agents_[index].decision = &scenario.settings;
     agents_[index].clock_offset = chance_.UpTo(std::chrono::hours(1));
     for (const Fault& fault : scenario.faults) ScheduleFault(fault, index);
     if (!scenario.change) continue;
     const Millis reached = scenario.change->at + chance_.UpTo(scenario.change->over);
     if (reached > scenario.change->stalls_at.value_or(reached)) continue;
     clock.After(reached, [this, index] {
-      agents_[index].plan = &scenario_.change->settings;
+      agents_[index].decision = &scenario_.change->settings;
       Stir(kUnderContention);
     });
   }
@@ -88,21 +88,21 @@ void Agents::Step(std::size_t index) {
   const bool demand_appears = !agent.record || (agent.record->wanted == 0 && driver.Wanted() > 0);
   Publish(index);
   Observe(index);
-  policy::Decision decision = decide_(*agent.plan, agent.view, agent.memory);
-  agent.memory = std::move(decision.memory);
-  const policy::Notice& notice = decision.plan.notice;
+  policy::Decided decided = decide_(*agent.decision, agent.view, agent.memory);
+  agent.memory = std::move(decided.memory);
+  const policy::Notice& notice = decided.decision.notice;
   const bool news = notice.refused != agent.record->notice.refused ||
                     notice.passed_over != agent.record->notice.passed_over ||
                     notice.turns_waited != agent.record->notice.turns_waited;
   agent.record->notice = notice;
-  Act(index, decision.plan);
+  Act(index, decided.decision);
 
   if (demand_appears || news) Stir(kOnEvent);
   const bool still = scenario_.workloads[index].phases.empty() && stirred_at_ &&
                      clock_.Now() - *stirred_at_ > kStillAfter + scenario_.view_lag;
   const Millis period = still ? kWhenStill : kUsually;
   // An alarm may fall within the jitter of Wake; the next decision sets it again.
-  Wake(index, std::clamp(decision.plan.decide_again_in.value_or(period), kOnEvent, period));
+  Wake(index, std::clamp(decided.decision.decide_again_in.value_or(period), kOnEvent, period));
 }
 
 void Agents::Publish(std::size_t index) {
@@ -111,7 +111,7 @@ void Agents::Publish(std::size_t index) {
   if (!agent.record) agent.record = Record{};
   Record& record = *agent.record;
   record.at = clock_.Now();
-  record.plan = agent.plan;
+  record.decision = agent.decision;
   record.wanted = driver.Wanted();
   record.cap = driver.Cap();
   record.idle_for = driver.IdleFor();
@@ -168,32 +168,32 @@ void Agents::Observe(std::size_t index) {
       continue;
     }
     Merge(*record, listing);
-    listing.other_plan = record->plan != agent.plan;
+    listing.other_plan = record->decision != agent.decision;
     if (listing.other_plan) listing.fixed = "its agent has another plan";
   }
   view.applications.resize(listed);
 }
 
-void Agents::Act(std::size_t index, const policy::Plan& plan) {
+void Agents::Act(std::size_t index, const policy::Decision& decision) {
   Agent& agent = agents_[index];
   Driver& driver = cluster_.Drivers()[index];
   const std::string& self = agent.view.self;
-  for (const policy::Standing& standing : plan.standings) {
+  for (const policy::Standing& standing : decision.standings) {
     if (standing.application != self) continue;
     driver.Lease(standing);
     agent.record->cap = standing.cap;
     agent.waiting = standing.waiting;
   }
-  for (const policy::Recall& recall : plan.recalls) {
+  for (const policy::Recall& recall : decision.recalls) {
     if (recall.application == self) driver.Recall(recall);
   }
-  for (const policy::Kill& kill : plan.kills) {
+  for (const policy::Kill& kill : decision.kills) {
     if (kill.application == self) driver.Kill(kill);
   }
-  for (const policy::Drain& drain : plan.drains) {
+  for (const policy::Drain& drain : decision.drains) {
     if (drain.application == self) driver.Drain(drain);
   }
-  if (!plan.drains.empty() || !plan.recalls.empty()) Publish(index);
+  if (!decision.drains.empty() || !decision.recalls.empty()) Publish(index);
 }
 
 }  // namespace giveway::sim

@@ -12,8 +12,8 @@
 
 namespace giveway::sim {
 
-using Decider = std::function<policy::Decision(const policy::Settings&, const policy::Snapshot&,
-                                               const policy::Memory&)>;
+using Decider = std::function<policy::Decided(const policy::Settings&, const policy::Snapshot&,
+                                              const policy::Memory&)>;
 
 class Agents {
  public:
@@ -36,7 +36,7 @@ class Agents {
     };
 
     Millis at{0};
-    const policy::Settings* plan = nullptr;
+    const policy::Settings* decision = nullptr;
     int wanted = 0;
     std::optional<int> cap;
     std::optional<Millis> idle_for;
@@ -48,7 +48,7 @@ class Agents {
   struct Agent {
     int deaths = 0;    // that last
     int silences = 0;  // likewise, of the manager
-    const policy::Settings* plan = nullptr;
+    const policy::Settings* decision = nullptr;
     Millis clock_offset{0};
     policy::Memory memory;
     policy::Snapshot view;
@@ -64,7 +64,7 @@ class Agents {
   void Step(std::size_t index);
   void Observe(std::size_t index);
   void Publish(std::size_t index);
-  void Act(std::size_t index, const policy::Plan& plan);
+  void Act(std::size_t index, const policy::Decision& decision);
   static void Merge(const Record& record, policy::Application& listing);
 
   const Scenario& scenario_;

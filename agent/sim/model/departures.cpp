@@ -95,9 +95,10 @@ Evacuation Driver::EvacuationOf(const Executor& executor) {
 void Driver::MoveData(int id) {
   Executor& executor = executors_.at(id);
   executor.departure->moving = true;
-  const Evacuation plan = EvacuationOf(executor);
-  const Millis time{(plan.to_memory + plan.to_disk + plan.shuffle) / kNetworkBytesPerMillisecond +
-                    plan.parked / kDiskBytesPerMillisecond};
+  const Evacuation decision = EvacuationOf(executor);
+  const Millis time{(decision.to_memory + decision.to_disk + decision.shuffle) /
+                        kNetworkBytesPerMillisecond +
+                    decision.parked / kDiskBytesPerMillisecond};
   clock_.After(time + kExitTime, [this, id, since = executor.departure->since] {
     const auto found = executors_.find(id);
     if (found == executors_.end()) return;

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "agent/policy/plan.h"
+#include "agent/policy/decision.h"
 #include "agent/sim/model/clock.h"
 #include "agent/sim/model/processor.h"
 #include "agent/sim/model/scenario.h"

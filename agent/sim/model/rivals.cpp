@@ -34,7 +34,7 @@ std::vector<int> IdealSplit(const Scenario& scenario, const policy::Settings& se
     indices[workload.identity.id] = index;
   }
   std::vector<int> split(demands.size());
-  for (const policy::Standing& standing : policy::Decide(settings, empty, {}).plan.standings) {
+  for (const policy::Standing& standing : policy::Decide(settings, empty, {}).decision.standings) {
     split[indices.at(standing.application)] = standing.target;
   }
   return split;
@@ -68,12 +68,14 @@ void PreemptBlindly(const Scenario& scenario, Clock& clock, Cluster& cluster) {
     // An idle container looks like any other.
     listing.wanted = std::max(driver.Wanted(), staying);
   }
-  const policy::Plan plan = policy::Decide(PlanAt(scenario, clock.Now()), view, {}).plan;
-  for (const policy::Standing& standing : plan.standings) {
+  const policy::Decision decision =
+      policy::Decide(PlanAt(scenario, clock.Now()), view, {}).decision;
+  for (const policy::Standing& standing : decision.standings) {
     drivers.at(standing.application)->Limit(standing.cap);
   }
-  for (const policy::Recall& recall : plan.recalls) drivers.at(recall.application)->Recall(recall);
-  for (const policy::Drain& drain : plan.drains) {
+  for (const policy::Recall& recall : decision.recalls)
+    drivers.at(recall.application)->Recall(recall);
+  for (const policy::Drain& drain : decision.drains) {
     drivers.at(drain.application)->KillAfter(drain, kKillWarning);
   }
   clock.After(kPreemptionRound, [&] { PreemptBlindly(scenario, clock, cluster); });

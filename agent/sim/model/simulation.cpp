@@ -19,10 +19,11 @@ class FairnessMeter {
     for (const Driver& driver : drivers) {
       demands.push_back({driver.Wanted(), !driver.Executors().empty()});
     }
-    const policy::Settings* plan = &PlanAt(scenario_, now);
-    if (demands != demands_ || plan != plan_) ideal_ = IdealSplit(scenario_, *plan, demands);
+    const policy::Settings* decision = &PlanAt(scenario_, now);
+    if (demands != demands_ || decision != decision_)
+      ideal_ = IdealSplit(scenario_, *decision, demands);
     demands_ = std::move(demands);
-    plan_ = plan;
+    decision_ = decision;
     for (std::size_t index = 0; index < drivers.size(); ++index) {
       if (ideal_[index] == 0) continue;
       sum_ += std::min(static_cast<double>(drivers[index].Executors().size()) / ideal_[index], 1.0);
@@ -34,7 +35,7 @@ class FairnessMeter {
 
  private:
   const Scenario& scenario_;
-  const policy::Settings* plan_ = nullptr;
+  const policy::Settings* decision_ = nullptr;
   std::vector<Demand> demands_;
   std::vector<int> ideal_;
   double sum_ = 0;

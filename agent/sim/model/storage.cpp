@@ -14,15 +14,16 @@ Evacuation PlanEvacuation(const Storage& leaving, const std::vector<Storage*>& p
                           const Passage& passage) {
   std::int64_t room = 0;
   for (const Storage* peer : peers) room += peer->capacity - peer->memory;
-  Evacuation plan{.to_memory = passage.migrate ? std::min(leaving.memory, room) : 0};
-  const std::int64_t rest = leaving.memory - plan.to_memory;
+  Evacuation decision{.to_memory = passage.migrate ? std::min(leaving.memory, room) : 0};
+  const std::int64_t rest = leaving.memory - decision.to_memory;
   if (passage.keeps.disk_blocks) {
-    plan.parked = rest;
+    decision.parked = rest;
   } else {
-    (peers.empty() || passage.memory_only ? plan.lost_cache : plan.to_disk) = rest + leaving.disk;
+    (peers.empty() || passage.memory_only ? decision.lost_cache : decision.to_disk) =
+        rest + leaving.disk;
   }
-  (peers.empty() ? plan.lost_shuffle : plan.shuffle) = leaving.shuffle;
-  return plan;
+  (peers.empty() ? decision.lost_shuffle : decision.shuffle) = leaving.shuffle;
+  return decision;
 }
 
 void Evacuate(const Evacuation& evacuation, const std::vector<Storage*>& peers) {

@@ -65,11 +65,11 @@ void Settle(Input& input) {
     by_id[application.id] = &application;
   snapshot.single_look = true;
   for (int round = 0; round < 30; ++round) {
-    const policy::Plan plan = Decide(input.settings, snapshot, {}).plan;
-    if (plan.drains.empty()) break;
+    const policy::Decision decision = Decide(input.settings, snapshot, {}).decision;
+    if (decision.drains.empty()) break;
     // Each victim's room shrinks to what its beneficiary takes of it, so that the node stays full.
     std::map<std::string, policy::Resources> freed;
-    for (const policy::Drain& drain : plan.drains) {
+    for (const policy::Drain& drain : decision.drains) {
       policy::Application& donor = *by_id.at(drain.application);
 
       const auto victim = std::find_if(donor.executors.begin(), donor.executors.end(),
@@ -81,7 +81,7 @@ void Settle(Input& input) {
       policy::Application& taker = *by_id.at(drain.beneficiary);
       if (!taker.executor_size.FitsIn(room)) continue;
       room -= successor.size = taker.executor_size;
-      successor.id = fmt::format("{}.{}", round, &drain - plan.drains.data());
+      successor.id = fmt::format("{}.{}", round, &drain - decision.drains.data());
       taker.executors.push_back(successor);
     }
     for (policy::Node& node : snapshot.nodes) node.other_load += freed[node.id];
@@ -164,10 +164,10 @@ bool MeasureDecisions() {
     }
     const double time = Median(large_times);
     const double ratio = time / Median(small_times);
-    const policy::Plan plan = Decide(large.settings, large.snapshot, large.memory).plan;
+    const policy::Decision decision = Decide(large.settings, large.snapshot, large.memory).decision;
     int executors = 0;
-    for (const policy::Standing& standing : plan.standings) executors += standing.target;
-    fmt::print(kRow, name, executors, plan.drains.size(), fmt::format("{:.1f} ms", time),
+    for (const policy::Standing& standing : decision.standings) executors += standing.target;
+    fmt::print(kRow, name, executors, decision.drains.size(), fmt::format("{:.1f} ms", time),
                fmt::format("{:.2f} ms", time / ratio), fmt::format("{:.1f}x", ratio));
     met &= time <= 20 && ratio <= 15;
   }

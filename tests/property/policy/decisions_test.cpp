@@ -21,7 +21,9 @@ struct Moment {
   Snapshot snapshot;
   policy::Memory memory;
 
-  [[nodiscard]] policy::Plan Plan() const { return Decide(settings, snapshot, memory).plan; }
+  [[nodiscard]] policy::Decision Decision() const {
+    return Decide(settings, snapshot, memory).decision;
+  }
 
   static void Fields(auto& self, auto&& field) {
     field("settings", self.settings);
@@ -31,7 +33,7 @@ struct Moment {
 };
 
 // On moments in which something is drained or called off.
-void ForAllMoments(const std::function<void(Moment, const policy::Plan&)>& property) {
+void ForAllMoments(const std::function<void(Moment, const policy::Decision&)>& property) {
   int moments = 0;
   ForAll(150, [&] {
     Scenario scenario = DrawScenario();
@@ -39,15 +41,15 @@ void ForAllMoments(const std::function<void(Moment, const policy::Plan&)>& prope
     scenario.duration = kCalmFrom;
     std::vector<Moment> found;
     const auto record = [&](const auto& settings, const auto& snapshot, const auto& memory) {
-      policy::Decision decision = policy::Decide(settings, snapshot, memory);
-      if (!decision.plan.drains.empty() || !decision.plan.recalls.empty()) {
+      policy::Decided decided = policy::Decide(settings, snapshot, memory);
+      if (!decided.decision.drains.empty() || !decided.decision.recalls.empty()) {
         found.push_back({settings, snapshot, memory});
       }
-      return decision;
+      return decided;
     };
     std::ignore = Simulate(scenario, Sharing::kGiveway, {.decide = record, .samples = 1});
     for (std::size_t i = 0; i < found.size(); i += found.size() / 5 + 1, ++moments) {
-      property(found[i], found[i].Plan());
+      property(found[i], found[i].Decision());
     }
   });
   EXPECT_GT(moments, 200) << "the clusters are too tame to prove anything";
@@ -55,7 +57,8 @@ void ForAllMoments(const std::function<void(Moment, const policy::Plan&)>& prope
 
 void RequireOf(const Moment& moment, bool condition, const std::string& otherwise) {
   if (!condition) {
-    Require(false, otherwise + "\n" + json::Encode(moment) + "\n" + json::Encode(moment.Plan()));
+    Require(false,
+            otherwise + "\n" + json::Encode(moment) + "\n" + json::Encode(moment.Decision()));
   }
 }
 
@@ -67,15 +70,15 @@ policy::Executor& VictimOf(const auto& action, Snapshot& snapshot) {
   return ById(ById(snapshot.applications, action.application).executors, action.executor);
 }
 
-void Carry(const policy::Plan& plan, Snapshot& snapshot) {
-  for (const policy::Recall& recall : plan.recalls) VictimOf(recall, snapshot).draining.reset();
-  for (const policy::Drain& drain : plan.drains) {
+void Carry(const policy::Decision& decision, Snapshot& snapshot) {
+  for (const policy::Recall& recall : decision.recalls) VictimOf(recall, snapshot).draining.reset();
+  for (const policy::Drain& drain : decision.drains) {
     VictimOf(drain, snapshot).draining = {.beneficiary = drain.beneficiary, .recallable = true};
   }
 }
 
-Snapshot OnceDrained(const policy::Plan& plan, Snapshot snapshot) {
-  Carry(plan, snapshot);
+Snapshot OnceDrained(const policy::Decision& decision, Snapshot snapshot) {
+  Carry(decision, snapshot);
   for (Application& application : snapshot.applications) {
     std::erase_if(application.executors, [](const auto& executor) { return executor.draining; });
   }
@@ -94,7 +97,7 @@ policy::Resources RoomOn(const policy::Node& node, const Snapshot& snapshot) {
 }
 
 TEST(Decisions, DoNotDependOnTheOrderOfTheInput) {
-  ForAllMoments([](Moment moment, const policy::Plan& plan) {
+  ForAllMoments([](Moment moment, const policy::Decision& decision) {
     std::mt19937 chance(moment.snapshot.now.count());
     const auto shuffle = [&](auto& items) { std::shuffle(items.begin(), items.end(), chance); };
     shuffle(moment.snapshot.nodes);
@@ -103,23 +106,24 @@ TEST(Decisions, DoNotDependOnTheOrderOfTheInput) {
       shuffle(application.executors);
       shuffle(application.allowed_nodes);
     }
-    RequireOf(moment, json::Encode(moment.Plan()) == json::Encode(plan), "the plan changed");
+    RequireOf(moment, json::Encode(moment.Decision()) == json::Encode(decision),
+              "the plan changed");
   });
 }
 
 TEST(Decisions, ReplayExactlyFromTheirRecord) {
-  ForAllMoments([](const Moment& moment, const policy::Plan& plan) {
+  ForAllMoments([](const Moment& moment, const policy::Decision& decision) {
     const auto replayed = json::Decode<Moment>(json::Encode(moment));
-    RequireOf(moment, replayed && json::Encode(replayed->Plan()) == json::Encode(plan),
+    RequireOf(moment, replayed && json::Encode(replayed->Decision()) == json::Encode(decision),
               "the replay differs");
   });
 }
 
 TEST(Decisions, DrainOnlyForABeneficiaryThatThenFits) {
-  ForAllMoments([](const Moment& moment, const policy::Plan& plan) {
-    const Snapshot after = OnceDrained(plan, moment.snapshot);
+  ForAllMoments([](const Moment& moment, const policy::Decision& decision) {
+    const Snapshot after = OnceDrained(decision, moment.snapshot);
 
-    for (const policy::Drain& drain : plan.drains) {
+    for (const policy::Drain& drain : decision.drains) {
       if (drain.reason == policy::Reason::kOverLimit || drain.reason == policy::Reason::kHeadroom) {
         continue;
       }
@@ -139,10 +143,10 @@ TEST(Decisions, DrainOnlyForABeneficiaryThatThenFits) {
 }
 
 TEST(Decisions, PromiseNoMoreThanThereIs) {
-  ForAllMoments([](const Moment& moment, const policy::Plan& plan) {
-    const Snapshot after = OnceDrained(plan, moment.snapshot);
+  ForAllMoments([](const Moment& moment, const policy::Decision& decision) {
+    const Snapshot after = OnceDrained(decision, moment.snapshot);
     policy::Resources promised;
-    for (const policy::Standing& standing : plan.standings) {
+    for (const policy::Standing& standing : decision.standings) {
       const Application& application = ById(after.applications, standing.application);
       for (auto count = std::ssize(application.executors); count < standing.target; ++count) {
         promised += application.executor_size;
@@ -164,11 +168,11 @@ TEST(Decisions, PromiseNoMoreThanThereIs) {
 }
 
 TEST(Decisions, AddNoDrainForANeedThatIsBeingMet) {
-  ForAllMoments([](Moment moment, const policy::Plan& plan) {
+  ForAllMoments([](Moment moment, const policy::Decision& decision) {
     // With its demand cut to what is on its way, a beneficiary has no further need.
-    Carry(plan, moment.snapshot);
+    Carry(decision, moment.snapshot);
     std::map<std::string, int> drains_for;
-    for (const policy::Drain& drain : plan.drains) drains_for[drain.beneficiary] = 1;
+    for (const policy::Drain& drain : decision.drains) drains_for[drain.beneficiary] = 1;
     drains_for.erase("");
     for (const auto& [id, count] : drains_for) {
       Application& taker = ById(moment.snapshot.applications, id);
@@ -176,15 +180,16 @@ TEST(Decisions, AddNoDrainForANeedThatIsBeingMet) {
                                            [](const auto& executor) { return !executor.draining; });
       moment.memory.applications.erase(id);
     }
-    for (const policy::Drain& drain : moment.Plan().drains) {
-      RequireOf(moment, !drains_for.contains(drain.beneficiary) || !moment.Plan().recalls.empty(),
+    for (const policy::Drain& drain : moment.Decision().drains) {
+      RequireOf(moment,
+                !drains_for.contains(drain.beneficiary) || !moment.Decision().recalls.empty(),
                 "a second drain for " + drain.beneficiary);
     }
   });
 }
 
 TEST(Decisions, IgnoreConsumersWithoutDemand) {
-  ForAllMoments([](Moment moment, const policy::Plan& plan) {
+  ForAllMoments([](Moment moment, const policy::Decision& decision) {
     for (const char* path : {"a/asleep", "asleep"}) {
       moment.settings.consumers[path];
       moment.settings.ungrouped.shares[path] = {.weight = 50'000, .min = {{"cores", 8000}}};
@@ -193,35 +198,35 @@ TEST(Decisions, IgnoreConsumersWithoutDemand) {
                                               .executor_size = {.millicores = 1000},
                                               .wanted = 0});
     }
-    policy::Plan diluted = moment.Plan();
-    diluted.standings.resize(plan.standings.size());
-    RequireOf(moment, json::Encode(diluted) == json::Encode(plan), "the plan changed");
+    policy::Decision diluted = moment.Decision();
+    diluted.standings.resize(decision.standings.size());
+    RequireOf(moment, json::Encode(diluted) == json::Encode(decision), "the plan changed");
   });
 }
 
 TEST(Decisions, DoNothingOnStaleData) {
-  ForAllMoments([](Moment moment, const policy::Plan&) {
+  ForAllMoments([](Moment moment, const policy::Decision&) {
     moment.snapshot.stale = "the manager is silent";
-    const policy::Plan plan = moment.Plan();
-    const bool capped = std::any_of(plan.standings.begin(), plan.standings.end(),
+    const policy::Decision decision = moment.Decision();
+    const bool capped = std::any_of(decision.standings.begin(), decision.standings.end(),
                                     [](const policy::Standing& standing) { return standing.cap; });
-    RequireOf(moment, plan.drains.empty() && !capped, "it acted");
+    RequireOf(moment, decision.drains.empty() && !capped, "it acted");
   });
 }
 
 TEST(Decisions, TouchOnlyWhatAnAgentCanAndCapItFirst) {
-  ForAllMoments([](Moment moment, const policy::Plan& plan) {
-    for (const policy::Standing& standing : plan.standings) {
+  ForAllMoments([](Moment moment, const policy::Decision& decision) {
+    for (const policy::Standing& standing : decision.standings) {
       const Application& application = ById(moment.snapshot.applications, standing.application);
       const bool drained =
-          std::any_of(plan.drains.begin(), plan.drains.end(),
+          std::any_of(decision.drains.begin(), decision.drains.end(),
                       [&](const auto& drain) { return drain.application == application.id; });
       RequireOf(moment, application.fixed.empty() || (!drained && !standing.cap), "it is fixed");
       RequireOf(moment, !drained || standing.cap, "a drain without a cap");
       RequireOf(moment, !drained || standing.target >= application.min_executors,
                 "below its minimum");
     }
-    for (const policy::Drain& drain : plan.drains) {
+    for (const policy::Drain& drain : decision.drains) {
       const policy::Executor& victim = VictimOf(drain, moment.snapshot);
       RequireOf(moment, victim.facts && victim.facts->pinned.empty() && !victim.draining,
                 "it cannot be drained");

@@ -14,8 +14,8 @@ class Notebook final : public runtime::Actuator {
  public:
   explicit Notebook(std::vector<policy::Snapshot>& seen) : seen_(seen) {}
 
-  Result<> Apply(const policy::Snapshot& snapshot, const policy::Plan& /*plan*/,
-                 const spark::Report& /*report*/) override {
+  Result<> Apply(const policy::Snapshot& snapshot, const policy::Decision& /*plan*/,
+                 const driver::Report& /*report*/) override {
     seen_.push_back(snapshot);
     return {};
   }
@@ -38,7 +38,7 @@ class AgentLoop : public ::testing::Test {
   FakeServer master_;
   ScratchFolder scratch_;
   std::vector<policy::Snapshot> acted_on_;
-  spark::Report report_{.application = {.id = "app-20261225133225-0000", .wanted = 5}};
+  driver::Report report_{.application = {.id = "app-20261225133225-0000", .wanted = 5}};
   runtime::Agent agent_{{.manager_urls = {master_.Url()},
                          .actuator = std::make_unique<Notebook>(acted_on_),
                          .board = OpenBoard()}};
@@ -79,7 +79,7 @@ TEST_F(AgentLoop, DoesNothingOnAnotherClustersMaster) {
 TEST(Assemble, OnlyALiveAgentWithOurPlanIsCountedOn) {
   const cluster::View view{.applications = {{.id = "a", .wanted = 1}}};
   const auto seen = [&](const board::Entries& entries) {
-    return runtime::Assemble({}, view, entries, {.plan_hash = "ours"}).snapshot.applications.at(0);
+    return snapshot::Assemble({}, view, entries, {.plan_hash = "ours"}).snapshot.applications.at(0);
   };
   const board::Record ours{.plan_hash = "ours", .application = {.wanted = 9}};
   EXPECT_EQ(seen({{"a", {ours, true}}}).fixed, "");
@@ -93,12 +93,13 @@ TEST(Assemble, OnlyALiveAgentWithOurPlanIsCountedOn) {
 }
 
 TEST(OrdersFor, TouchOnlyTheAgentsOwnApplication) {
-  const policy::Plan plan{.standings = {{.application = "a", .held = 3, .target = 3, .cap = 3},
-                                        {.application = "b", .held = 0, .target = 1}},
-                          .drains = {{.application = "a", .executor = "7", .beneficiary = "b"}}};
-  const spark::Orders donor = runtime::OrdersFor({.self = "a"}, plan);
+  const policy::Decision decision{
+      .standings = {{.application = "a", .held = 3, .target = 3, .cap = 3},
+                    {.application = "b", .held = 0, .target = 1}},
+      .drains = {{.application = "a", .executor = "7", .beneficiary = "b"}}};
+  const driver::Orders donor = runtime::OrdersFor({.self = "a"}, decision);
   EXPECT_EQ(std::tuple(donor.cap, donor.ask_for, donor.drains.size()), std::tuple(3, 0, 1));
-  const spark::Orders taker = runtime::OrdersFor({.self = "b"}, plan);
+  const driver::Orders taker = runtime::OrdersFor({.self = "b"}, decision);
   EXPECT_EQ(std::tuple(taker.cap.has_value(), taker.ask_for, taker.drains.size()),
             std::tuple(false, 1, 0));
 }

@@ -17,8 +17,8 @@ class Tally final : public runtime::Actuator {
  public:
   explicit Tally(int& orders) : orders_(orders) {}
 
-  Result<> Apply(const policy::Snapshot& /*snapshot*/, const policy::Plan& /*plan*/,
-                 const spark::Report& /*report*/) override {
+  Result<> Apply(const policy::Snapshot& /*snapshot*/, const policy::Decision& /*plan*/,
+                 const driver::Report& /*report*/) override {
     ++orders_;
     return {};
   }
@@ -30,7 +30,8 @@ class Tally final : public runtime::Actuator {
 struct Peer {
   Peer(const std::string& id, const std::string& board_url, std::vector<std::string> masters,
        bool dry_run)
-      : report{.application = {.id = id, .wanted = 0}, .manager_kind = cluster::Kind::kStandalone},
+      : report{.application = {.id = id, .wanted = 0},
+               .manager_kind = config::ManagerKind::kStandalone},
         board(board::Open(board_url).value().release()),
         agent({.manager_urls = std::move(masters),
                .dry_run = dry_run,
@@ -44,7 +45,7 @@ struct Peer {
     return agent.Step(report, now);
   }
 
-  spark::Report report;
+  driver::Report report;
   int orders = 0;
   board::Board* board;
   runtime::Agent agent;
@@ -96,7 +97,7 @@ TEST_F(Election, OneAgentReadsTheManagerForAll) {
     ASSERT_TRUE(a_->Step(now) && b_->Step(now) && c->Step(now));
   }
   EXPECT_EQ(Polls(), 3);
-  EXPECT_EQ(json::Encode(c->agent.LastLook().agents), R"({"a":"live","b":"live","c":"live"})");
+  EXPECT_EQ(json::Encode(c->agent.LastInput().agents), R"({"a":"live","b":"live","c":"live"})");
 }
 
 TEST_F(Election, UrgentNewsHasThePollerLookEarlyButNotAtAnyRate) {
@@ -197,7 +198,7 @@ TEST_F(Election, PagesOfApplicationsWithoutAnAgentTakeTurns) {
                             <a>Executor Summary<thead><th></th></thead>)");
   for (int second = 1; second <= 11; ++second) ASSERT_TRUE(a_->Step(std::chrono::seconds(second)));
   EXPECT_EQ(master_.Requests("/app/"), 61 + 10 * 8);
-  const auto& seen = a_->agent.LastLook().snapshot.applications;
+  const auto& seen = a_->agent.LastInput().snapshot.applications;
   const auto believed = [](const auto& application) { return application.wanted == 3; };
   EXPECT_EQ(std::count_if(seen.begin(), seen.end(), believed), 5 * 8);
 }
@@ -245,8 +246,8 @@ TEST(SharedView, ReadersThatMissHeadsStillSeeTheViewAndAChangeCostsFarLessThanAV
     view.applications.push_back({.id = fmt::format("app-{}", i)});
     view.driver_urls[view.applications.back().id] = "http://driver";
   }
-  runtime::ViewWriter writer;
-  runtime::ViewReader reader;
+  view::ViewWriter writer;
+  view::ViewReader reader;
   std::string last_view;
   std::string last_body;
   std::size_t bytes = 0;
@@ -262,11 +263,11 @@ TEST(SharedView, ReadersThatMissHeadsStillSeeTheViewAndAChangeCostsFarLessThanAV
     ASSERT_TRUE(InOrder(*reading.value().view) == expected) << round;
   }
   EXPECT_LT(bytes / kRounds, last_view.size() / 5);
-  EXPECT_FALSE(runtime::ViewReader().Read(writer.Head(), [&] { return writer.Body() + " "; }));
+  EXPECT_FALSE(view::ViewReader().Read(writer.Head(), [&] { return writer.Body() + " "; }));
 
   // A reader that takes over can go on from the body that all have read.
   ASSERT_TRUE(reader.Read(writer.Head(), [&] { return writer.Body(); }));
-  runtime::ViewWriter next;
+  view::ViewWriter next;
   next.Write(*reader.Body(), "b");
   EXPECT_EQ(next.Body(), writer.Body());
 }
@@ -276,7 +277,7 @@ TEST(SharedView, Version1StillOpens) {
                      R"("applications":[{"id":"a"},{"id":"b"}],"later":1}})";
   const std::string head = R"({"version":1,"poller":"a","body":"a20e19df645a21be",)"
                            R"("applications":[{"id":"a","wanted":2}],"gone_applications":["b"]})";
-  const auto view = runtime::ViewReader().Read(head, [&] { return body; }).value().view;
+  const auto view = view::ViewReader().Read(head, [&] { return body; }).value().view;
   ASSERT_EQ(view->applications.size(), 1);
   EXPECT_EQ(std::pair(view->url, *view->applications[0].wanted),
             std::pair(std::string("http://m"), 2));

@@ -1,4 +1,4 @@
-#include "agent/cluster/hadoop_conf.h"
+#include "agent/cluster/yarn/hadoop_conf.h"
 
 #include <gmock/gmock.h>
 

@@ -1,4 +1,4 @@
-#include "agent/spark/rest.h"
+#include "agent/driver/rest.h"
 
 #include <gmock/gmock.h>
 
@@ -35,7 +35,7 @@ class DriverUi : public ::testing::Test {
 
   const std::string base_ = "/api/v1/applications/app-20261225133225-0000";
   FakeServer server_;
-  spark::Rest rest_{server_.Url() + kPrefix, std::chrono::seconds(30)};
+  driver::Rest rest_{server_.Url() + kPrefix, std::chrono::seconds(30)};
 };
 
 TEST_F(DriverUi, FollowsYarnsFilterToTheWebProxyAndNoOtherRedirect) {
@@ -44,9 +44,9 @@ TEST_F(DriverUi, FollowsYarnsFilterToTheWebProxyAndNoOtherRedirect) {
   server_.Serve(proxied + base_ + "/environment", "{}");
   FakeServer driver;
   driver.RedirectAllTo(server_.Url() + "/proxy/redirect/application_1_0001");
-  EXPECT_TRUE(spark::Rest(driver.Url(), std::chrono::seconds(30)).Identify().value());
+  EXPECT_TRUE(driver::Rest(driver.Url(), std::chrono::seconds(30)).Identify().value());
   driver.RedirectAllTo(server_.Url() + kPrefix);
-  EXPECT_FALSE(spark::Rest(driver.Url(), std::chrono::seconds(30)).Identify());
+  EXPECT_FALSE(driver::Rest(driver.Url(), std::chrono::seconds(30)).Identify());
 }
 
 TEST_F(DriverUi, ReadsAnIdleApplicationUnderAProxyPrefix) {

@@ -25,7 +25,7 @@ class Standalone : public ::testing::Test {
   FakeServer first_;
   FakeServer second_;
   std::unique_ptr<cluster::Manager> manager_ =
-      cluster::Connect({{first_.Url() + "/", second_.Url()}, cluster::Kind::kStandalone},
+      cluster::Connect({{first_.Url() + "/", second_.Url()}, config::ManagerKind::kStandalone},
                        std::chrono::seconds(30))
           .value();
 };

@@ -4,8 +4,8 @@
 
 #include <thread>
 
-#include "agent/cluster/yarn_scheduler.h"
-#include "agent/runtime/look.h"
+#include "agent/cluster/yarn/scheduler.h"
+#include "agent/snapshot/input.h"
 #include "tests/unit/agent/fake_server.h"
 
 namespace giveway::testing {
@@ -52,12 +52,12 @@ class Yarn : public ::testing::Test {
     return manager_->Read({{donor_, {Container(1), Container(2), Container(3), Container(4)}}});
   }
 
-  policy::Plan Decide() {
+  policy::Decision Decide() {
     Show(first_);
     view_ = Read().value();
-    look_ = runtime::Assemble(settings_, view_, entries_, {});
-    look_.snapshot.single_look = true;
-    return policy::Decide(look_.settings, look_.snapshot, {}).plan;
+    input_ = snapshot::Assemble(settings_, view_, entries_, {});
+    input_.snapshot.single_look = true;
+    return policy::Decide(input_.settings, input_.snapshot, {}).decision;
   }
 
   const std::string stamp_ = "1798219667058_0001";
@@ -67,25 +67,25 @@ class Yarn : public ::testing::Test {
   board::Entries entries_;
   policy::Settings settings_;
   cluster::View view_;
-  runtime::Look look_;
+  snapshot::DecisionInput input_;
   FakeServer first_;
   FakeServer second_;
   std::unique_ptr<cluster::Manager> manager_ =
       cluster::Connect({.urls = {first_.Url(), second_.Url()},
-                        .kind = cluster::Kind::kYarn,
+                        .kind = config::ManagerKind::kYarn,
                         .settings = {{"yarn.scheduler.minimum-allocation-mb", "256"}}},
                        std::chrono::seconds(30))
           .value();
 };
 
 TEST_F(Yarn, ContentionIsSeenFromMemoryWhileCoresLookFree) {
-  const policy::Plan plan = Decide();
+  const policy::Decision decision = Decide();
   EXPECT_EQ(view_.nodes.at(0).capacity, (Resources{0, 4096}));
   EXPECT_THAT(view_.driver_urls, IsEmpty());
-  ASSERT_THAT(plan.drains, SizeIs(1));
-  EXPECT_EQ(plan.drains[0].executor, "1");
-  EXPECT_EQ(plan.drains[0].beneficiary, newcomer_);
-  EXPECT_EQ(plan.standings.at(1).consumer, "b");
+  ASSERT_THAT(decision.drains, SizeIs(1));
+  EXPECT_EQ(decision.drains[0].executor, "1");
+  EXPECT_EQ(decision.drains[0].beneficiary, newcomer_);
+  EXPECT_EQ(decision.standings.at(1).consumer, "b");
 }
 
 TEST_F(Yarn, CoresCountOnceAContainerHasSeveral) {
@@ -109,7 +109,7 @@ TEST_F(Yarn, AnApplicationThatAsksForNothingYetIsSizedAsYarnWould) {
   Edit("apps", R"("numContainers":1)", R"("numContainers":0)");
   entries_[newcomer_] = {{.application = {.executor_size = {2000, 1100}, .wanted = 1}}, true};
   EXPECT_THAT(Decide().drains, SizeIs(2));
-  EXPECT_EQ(look_.snapshot.applications.at(1).executor_size, (Resources{0, 1280}));
+  EXPECT_EQ(input_.snapshot.applications.at(1).executor_size, (Resources{0, 1280}));
 }
 
 TEST_F(Yarn, NobodyCanClaimAnotherQueue) {
@@ -119,16 +119,16 @@ TEST_F(Yarn, NobodyCanClaimAnotherQueue) {
 
 TEST_F(Yarn, AHiddenApplicationIsNotIdleAndItsAgentSpeaksForIt) {
   Decide();
-  runtime::AddOwnContainers(view_, entries_[donor_].record.application);
+  snapshot::AddOwnContainers(view_, entries_[donor_].record.application);
   Edit("apps", R"("startedTime":1798219691449)", R"("startedTime":0)");
   EXPECT_THAT(Decide().drains, SizeIs(1));
   EXPECT_TRUE(view_.partial);
-  EXPECT_EQ(look_.snapshot.nodes.at(0).other_load, Resources{});
+  EXPECT_EQ(input_.snapshot.nodes.at(0).other_load, Resources{});
 
   entries_.clear();
   EXPECT_THAT(Decide().drains, IsEmpty());
-  EXPECT_EQ(look_.snapshot.applications.at(0).wanted, std::nullopt);
-  EXPECT_EQ(look_.snapshot.applications.at(0).other_load.memory_mib, 4096);
+  EXPECT_EQ(input_.snapshot.applications.at(0).wanted, std::nullopt);
+  EXPECT_EQ(input_.snapshot.applications.at(0).other_load.memory_mib, 4096);
 }
 
 TEST_F(Yarn, RoomIsMadeForAHiddenApplicationsMaster) {
@@ -143,7 +143,9 @@ TEST_F(Yarn, NoPreemptionIsForeseenBeyondAUserLimit) {
   Edit("scheduler", R"("preemptionDisabled":true)", R"("preemptionDisabled":false)");
   Edit("scheduler", R"("userLimitFactor":2.0)", R"("userLimitFactor":0.5)");
   Decide();
-  EXPECT_EQ(view_.applications.at(0).ultimatum.value_or(policy::Ultimatum{}).amount.memory_mib,
+  EXPECT_EQ(view_.applications.at(0)
+                .preemption_request.value_or(policy::PreemptionRequest{})
+                .amount.memory_mib,
             1024);
 }
 
@@ -154,26 +156,29 @@ TEST_F(Yarn, WhereNoContainersAreListedTheDriverTellsTheirNodes) {
   executors.push_back(
       {.id = "gone", .node = "localhost:52041", .draining = policy::Draining{newcomer_}});
   EXPECT_THAT(Decide().drains, SizeIs(1));
-  EXPECT_THAT(look_.snapshot.applications.at(0).executors, SizeIs(4));
+  EXPECT_THAT(input_.snapshot.applications.at(0).executors, SizeIs(4));
 }
 
 TEST_F(Yarn, ARequestForALabelThatNoNodeHasMovesNothing) {
   Edit("apps", R"("nodeLabelExpression":"")", R"("nodeLabelExpression":"gpu")");
-  const policy::Plan plan = Decide();
-  EXPECT_THAT(plan.drains, IsEmpty());
-  EXPECT_THAT(plan.standings.at(1).waiting, HasSubstr("label gpu"));
+  const policy::Decision decision = Decide();
+  EXPECT_THAT(decision.drains, IsEmpty());
+  EXPECT_THAT(decision.standings.at(1).waiting, HasSubstr("label gpu"));
 }
 
 TEST_F(Yarn, PreemptionIsForeseenOnlyWhereItIsOnAndUpToTheIdealShare) {
   Edit("apps", R"("numContainers":1)", R"("numContainers":9)");
   Decide();
-  EXPECT_FALSE(view_.applications.at(0).ultimatum);
+  EXPECT_FALSE(view_.applications.at(0).preemption_request);
 
   Edit("scheduler", R"("preemptionDisabled":true)", R"("preemptionDisabled":false)");
   manager_ =
-      cluster::Connect({{first_.Url()}, cluster::Kind::kYarn}, std::chrono::seconds(30)).value();
+      cluster::Connect({{first_.Url()}, config::ManagerKind::kYarn}, std::chrono::seconds(30))
+          .value();
   Decide();
-  EXPECT_EQ(view_.applications.at(0).ultimatum.value_or(policy::Ultimatum{}).amount.memory_mib,
+  EXPECT_EQ(view_.applications.at(0)
+                .preemption_request.value_or(policy::PreemptionRequest{})
+                .amount.memory_mib,
             2048);
 }
 

@@ -16,7 +16,7 @@ namespace giveway::board {
 namespace {
 
 using namespace std::chrono_literals;
-using Holder = Seat::Holder;
+using Holder = Leadership::Holder;
 
 policy::Millis Now() {
   return std::chrono::duration_cast<policy::Millis>(
@@ -68,7 +68,7 @@ class BoardContract : public ::testing::Test {
   Member& Join() {
     Member& member = members_.emplace_back(Must(Open(config_.board_url, config_.board_access)));
     member.bell = member.board->Watch();
-    SeatFor(member);
+    LeadershipFor(member);
     return member;
   }
 
@@ -83,12 +83,14 @@ class BoardContract : public ::testing::Test {
   }
 
   static bool Announce(Member& member, const Bulletin& bulletin) {
-    const bool seated = Must(member.board->Announce(bulletin, Now()));
-    if (seated) member.head = bulletin.head;
-    return seated;
+    const bool leading = Must(member.board->Announce(bulletin, Now()));
+    if (leading) member.head = bulletin.head;
+    return leading;
   }
 
-  Seat SeatFor(Member& member) { return Must(member.board->ReadSeat(election_, Now())); }
+  Leadership LeadershipFor(Member& member) {
+    return Must(member.board->ReadLeadership(election_, Now()));
+  }
 
   std::optional<Record> LiveRecord(Member& reader) {
     const Entries entries = Must(reader.board->Read({listed_}, Now()));
@@ -187,7 +189,7 @@ TEST_F(BoardContract, UrgentRecordsWakeAllButThoseWhoFollowAnother) {
 
   ASSERT_TRUE(Announce(holder, {.head = "two", .urgent = true}));
   EXPECT_TRUE(Eventually([&] { return follower.Woken(); }));
-  EXPECT_EQ(SeatFor(follower).head, "two");
+  EXPECT_EQ(LeadershipFor(follower).head, "two");
 }
 
 TEST_F(BoardContract, OfManyThatStandAtOnceOneIsElected) {
@@ -200,7 +202,7 @@ TEST_F(BoardContract, OfManyThatStandAtOnceOneIsElected) {
   for (auto& candidacy : candidacies) candidacy.get();
   const auto seeing = [&](Holder holder) {
     return std::count_if(members_.begin(), members_.end(),
-                         [&](Member& member) { return SeatFor(member).holder == holder; });
+                         [&](Member& member) { return LeadershipFor(member).holder == holder; });
   };
   EXPECT_TRUE(
       Eventually([&] { return seeing(Holder::kUs) == 1 && seeing(Holder::kAnother) == 5; }));
@@ -209,28 +211,28 @@ TEST_F(BoardContract, OfManyThatStandAtOnceOneIsElected) {
 TEST_F(BoardContract, OnlyTheHolderIsHeardUntilItResigns) {
   Member& holder = Join();
   Member& other = Join();
-  EXPECT_EQ(SeatFor(other).holder, Holder::kNobody);
+  EXPECT_EQ(LeadershipFor(other).holder, Holder::kNobody);
   const std::string body = Noise(100'000);
   ASSERT_TRUE(Announce(holder, {"head", body}));
   EXPECT_FALSE(Announce(other, {"false head", "false body"}));
   other.board->Resign();
-  ASSERT_TRUE(Eventually([&] { return SeatFor(other).head == "head"; }));
-  EXPECT_LT(SeatFor(other).age.value(), kSilenceLimit);
+  ASSERT_TRUE(Eventually([&] { return LeadershipFor(other).head == "head"; }));
+  EXPECT_LT(LeadershipFor(other).age.value(), kSilenceLimit);
   EXPECT_TRUE(Must(other.board->ReadBody()) == body);
 
   Member& elsewhere = Join();
-  EXPECT_EQ(Must(elsewhere.board->ReadSeat(election_ + "-2", Now())).holder, Holder::kNobody);
+  EXPECT_EQ(Must(elsewhere.board->ReadLeadership(election_ + "-2", Now())).holder, Holder::kNobody);
   EXPECT_TRUE(Announce(elsewhere, {"another cluster"}));
 
   other.Woken();
   holder.head.reset();
   holder.board->Resign();
   EXPECT_TRUE(
-      Eventually([&] { return other.Woken() && SeatFor(other).holder == Holder::kNobody; }));
+      Eventually([&] { return other.Woken() && LeadershipFor(other).holder == Holder::kNobody; }));
   EXPECT_TRUE(Announce(other, {"next"}));
 }
 
-TEST_F(BoardContract, AFrozenAgentLosesRecordAndSeatAndGetsOnlyTheRecordBack) {
+TEST_F(BoardContract, AFrozenAgentLosesRecordAndLeadershipAndGetsOnlyTheRecordBack) {
   Member& frozen = Join();
   Member& other = Join();
   Record quiet = Wanting(1);
@@ -239,10 +241,10 @@ TEST_F(BoardContract, AFrozenAgentLosesRecordAndSeatAndGetsOnlyTheRecordBack) {
   Publish(frozen, Wanting(3));
   ASSERT_TRUE(Announce(frozen, {"old", "old body"}));
   frozen.frozen = true;
-  ASSERT_TRUE(Eventually([&] { return Wanted(other) == 3 && SeatFor(other).head == "old"; }));
-  EXPECT_TRUE(Eventually([&] { return SeatFor(other).age > 2s; }));
-  ASSERT_TRUE(
-      Eventually([&] { return !LiveRecord(other) && SeatFor(other).holder == Holder::kNobody; }));
+  ASSERT_TRUE(Eventually([&] { return Wanted(other) == 3 && LeadershipFor(other).head == "old"; }));
+  EXPECT_TRUE(Eventually([&] { return LeadershipFor(other).age > 2s; }));
+  ASSERT_TRUE(Eventually(
+      [&] { return !LiveRecord(other) && LeadershipFor(other).holder == Holder::kNobody; }));
   ASSERT_TRUE(Announce(other, {"new", "new body"}));
   Member& late = Join();
   EXPECT_FALSE(LiveRecord(late));
@@ -251,7 +253,8 @@ TEST_F(BoardContract, AFrozenAgentLosesRecordAndSeatAndGetsOnlyTheRecordBack) {
   EXPECT_FALSE(Announce(frozen, {"old", "older body"}));
   frozen.head.reset();
   frozen.frozen = false;
-  EXPECT_TRUE(Eventually([&] { return Wanted(other) == 3 && SeatFor(frozen).head == "new"; }));
+  EXPECT_TRUE(
+      Eventually([&] { return Wanted(other) == 3 && LeadershipFor(frozen).head == "new"; }));
   EXPECT_EQ(Must(frozen.board->ReadBody()), "new body");
 }
 
@@ -265,7 +268,7 @@ TEST_F(BoardContract, TheRecordOfAVeryLargeApplicationFits) {
   EXPECT_EQ(LiveRecord(Join()).value().application.executors.size(), 5000);
 }
 
-TEST_F(BoardContract, ABodyArrivesWholeOrIsRefusedAndTheSeatIsKept) {
+TEST_F(BoardContract, ABodyArrivesWholeOrIsRefusedAndLeadershipIsKept) {
   Member& holder = Join();
   ASSERT_TRUE(Announce(holder, {"small"}));
   const std::string body = Noise(2'200'000);
@@ -275,7 +278,7 @@ TEST_F(BoardContract, ABodyArrivesWholeOrIsRefusedAndTheSeatIsKept) {
     EXPECT_TRUE(Must(reader.board->ReadBody()) == body);
   } else {
     EXPECT_THAT(announced.error().message, ::testing::HasSubstr("takes up to"));
-    EXPECT_EQ(SeatFor(reader).head, "small");
+    EXPECT_EQ(LeadershipFor(reader).head, "small");
   }
   EXPECT_TRUE(Announce(holder, {"small"}));
 }

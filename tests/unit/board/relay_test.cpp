@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "agent/board/etcd_relay.h"
+#include "agent/board/etcd/relay.h"
 
 namespace giveway::board {
 namespace {

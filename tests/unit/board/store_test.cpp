@@ -1,12 +1,12 @@
 // The parts of a board over a store.
-#include "agent/board/store.h"
+#include "agent/board/store/store.h"
 
 #include <gmock/gmock.h>
 #include <sys/eventfd.h>
 
-#include "agent/board/ageing.h"
-#include "agent/board/inbox.h"
-#include "agent/board/packing.h"
+#include "agent/board/store/ageing.h"
+#include "agent/board/store/packing.h"
+#include "agent/board/store/watch_cache.h"
 #include "common/json_fields.h"
 
 namespace giveway::board {
@@ -83,26 +83,26 @@ TEST(Packing, RoundTripsAndStopsAtTheLimit) {
   for (const char* bad : {"", "=", "????", "AAAA"}) EXPECT_FALSE(Unpack(bad, 1000)) << bad;
 }
 
-TEST(Inbox, OnlyABulletinThatMayConcernUsRingsAndLaterOnesDoNotHideIt) {
-  using enum Seat::Concern;
+TEST(WatchCache, OnlyABulletinThatMayConcernUsRingsAndLaterOnesDoNotHideIt) {
+  using enum Leadership::Concern;
   using Names = std::vector<std::string>;
-  Inbox inbox;
-  inbox.Attend({.own_id = "a", .seat = "seat-x"});
-  std::ignore = inbox.TakeConcern();
+  WatchCache cache;
+  cache.Attend({.own_id = "a", .leadership = "seat-x"});
+  std::ignore = cache.TakeConcern();
   std::int64_t written_ms = 0;
   const auto rings_for = [&](std::optional<Names> names) {
     const Envelope envelope{Envelope::kVersion, News::kUrgent, ++written_ms, "", std::move(names)};
-    inbox.Set("seat-x", json::Encode(envelope), Instant::clock::now());
+    cache.Set("seat-x", json::Encode(envelope), Instant::clock::now());
     eventfd_t rings = 0;
-    return eventfd_read(inbox.Bell(), &rings) == 0;
+    return eventfd_read(cache.Bell(), &rings) == 0;
   };
   EXPECT_FALSE(rings_for(Names{"b"}));
-  EXPECT_EQ(inbox.TakeConcern(), kOthersOnly);
+  EXPECT_EQ(cache.TakeConcern(), kOthersOnly);
   EXPECT_TRUE(rings_for(std::nullopt));
-  EXPECT_EQ(inbox.TakeConcern(), kUnknown);
+  EXPECT_EQ(cache.TakeConcern(), kUnknown);
   EXPECT_TRUE(rings_for(Names{"b", "a"}));
   EXPECT_FALSE(rings_for(Names{}));
-  EXPECT_EQ(inbox.TakeConcern(), kUs);
+  EXPECT_EQ(cache.TakeConcern(), kUs);
 }
 
 struct Shelf {
@@ -146,15 +146,15 @@ TEST_F(BoardOverStore, AMirrorThatIsNotConfirmedIsNotRead) {
   const auto board = Join();
   EXPECT_EQ(board->Refresh().error().message, "news from the shelf is late");
   EXPECT_FALSE(board->Read({}, 0s));
-  EXPECT_FALSE(board->ReadSeat("x", 0s));
+  EXPECT_FALSE(board->ReadLeadership("x", 0s));
 }
 
 TEST_F(BoardOverStore, AHeadThatWasThereBeforeTheReaderHasNoKnownAge) {
   const auto holder = Join();
-  ASSERT_TRUE(holder->ReadSeat("x", 0s) && holder->Announce({"head"}, 0s));
-  const Seat seat = Join()->ReadSeat("x", 0s).value();
-  EXPECT_EQ(seat.head, "head");
-  EXPECT_FALSE(seat.age);
+  ASSERT_TRUE(holder->ReadLeadership("x", 0s) && holder->Announce({"head"}, 0s));
+  const Leadership leadership = Join()->ReadLeadership("x", 0s).value();
+  EXPECT_EQ(leadership.head, "head");
+  EXPECT_FALSE(leadership.age);
 }
 
 TEST_F(BoardOverStore, Version1StillOpensAndIsAgedFromItsWriting) {

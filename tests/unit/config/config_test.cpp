@@ -33,7 +33,7 @@ TEST(Config, TheSampleMeansWhatItSays) {
             (policy::Share{
                 .weight = 3000, .owned = {{"cores", 16'000}}, .order = policy::Order::kPriority}));
   EXPECT_EQ(shares.at("research").max, (Quota{{"cores", 64'000}, {"memory", 256 << 10}}));
-  EXPECT_EQ(config->settings.consumers.at("research/streaming").manners.reserve, 2);
+  EXPECT_EQ(config->settings.consumers.at("research/streaming").drain_settings.reserve, 2);
   EXPECT_EQ(config->settings.rules.at(1).consumer, "research/notebooks");
 }
 
@@ -46,15 +46,15 @@ TEST(Config, TheFlagComesBeforeTheEnvironment) {
   EXPECT_EQ(Load("/no/such.toml").error().kind, Error::Kind::kMisuse);
 }
 
-TEST(Config, ConsumersInheritMannersAndAccounts) {
+TEST(Config, ConsumersInheritDrainSettingsAndAccounts) {
   const policy::Settings plan = PlanOf(R"(
     policy = { grace = "1m", reserve = 1 }
     consumer.a = { reserve = 3, allow = "svc-*" }
     consumer."a/b/c" = { grace = "5s" })");
-  EXPECT_EQ(plan.consumers.at("a/b").manners.grace, 60s);
+  EXPECT_EQ(plan.consumers.at("a/b").drain_settings.grace, 60s);
   const policy::Consumer& leaf = plan.consumers.at("a/b/c");
-  EXPECT_EQ(leaf.manners.grace, 5s);
-  EXPECT_EQ(leaf.manners.reserve, 3);
+  EXPECT_EQ(leaf.drain_settings.grace, 5s);
+  EXPECT_EQ(leaf.drain_settings.reserve, 3);
   EXPECT_THAT(leaf.allow, ElementsAre("svc-*"));
 }
 
@@ -127,11 +127,12 @@ TEST(Config, AMistakeGetsItsLineAndARemedy) {
 }
 
 TEST(BoardAddress, IsReadAsPeopleTypeIt) {
-  const board::Address address = board::ParseAddress(" ETCDS://a, b:12379,[::1]//x/y/ ").value();
+  const config::BoardAddress address =
+      config::ParseBoardAddress(" ETCDS://a, b:12379,[::1]//x/y/ ").value();
   EXPECT_THAT(address.hosts, testing::ElementsAre("a:2379", "b:12379", "[::1]:2379"));
   EXPECT_EQ(address.path, "/x/y");
   EXPECT_TRUE(address.tls);
-  EXPECT_EQ(board::ParseAddress("etcd://a/").value().path, "/giveway");
+  EXPECT_EQ(config::ParseBoardAddress("etcd://a/").value().path, "/giveway");
 }
 
 TEST(Hash, IgnoresSpellingAndOrderButNoMeaning) {
@@ -161,8 +162,8 @@ TEST(Hash, IsTheFirstReleasesUnlessANewSettingIsUsed) {
 
 TEST(Plan, AStatedParkAfterTakesThePlaceOfWarmthThereAndBelow) {
   const policy::Settings plan = PlanOf("[consumer.a]\npark_after = '10s'\n[consumer.'a/b']");
-  EXPECT_EQ(plan.manners.warm_for, std::chrono::minutes(5));
-  EXPECT_EQ(plan.consumers.at("a/b").manners.warm_for, policy::Millis{0});
+  EXPECT_EQ(plan.drain_settings.warm_for, std::chrono::minutes(5));
+  EXPECT_EQ(plan.consumers.at("a/b").drain_settings.warm_for, policy::Millis{0});
 }
 
 TEST(Hash, IsTheSameAsWindowsSavesTheFile) {
@@ -204,11 +205,11 @@ TEST(Reloader, TakesAFinishedGoodEditAndNoOther) {
   EXPECT_FALSE(poll_after(""));
   unlink(file.Path().c_str());
   EXPECT_FALSE(reloader.Poll());
-  EXPECT_EQ(reloader.Current().settings.manners.reserve, 1);
+  EXPECT_EQ(reloader.Current().settings.drain_settings.reserve, 1);
 
   EXPECT_TRUE(poll_after("policy.reserve = 2"));
   EXPECT_FALSE(reloader.Poll());
-  EXPECT_EQ(reloader.Current().settings.manners.reserve, 2);
+  EXPECT_EQ(reloader.Current().settings.drain_settings.reserve, 2);
 }
 
 }  // namespace

@@ -24,7 +24,7 @@ class Lending : public ::testing::Test {
 
   void Start(int cores, int nodes = 1) {
     world = World(cores, nodes);
-    world.settings.manners.max_slots = 16;
+    world.settings.drain_settings.max_slots = 16;
   }
 
   int Borrowed(const std::string& id) {
@@ -38,15 +38,15 @@ class Lending : public ::testing::Test {
 
 TEST_F(Lending, IsOffByDefaultAndALookSaysWhatItWouldGive) {
   Start(8);
-  world.settings.manners.max_slots = 0;
+  world.settings.drain_settings.max_slots = 0;
   Application& busy = AddBusy("busy");
   AddIdle(6);
   EXPECT_EQ(Borrowed("busy"), 0);
-  world.Look();
+  world.DecisionInput();
   EXPECT_EQ(world.Of("busy").borrowable_millicores, 6000);
   busy.work->max_slots = 4;
   EXPECT_EQ(Borrowed("busy"), 2);
-  world.Look();
+  world.DecisionInput();
   EXPECT_EQ(world.Of("busy").borrowable_millicores, 4000);
 }
 
@@ -72,11 +72,11 @@ TEST_F(Lending, KeepsTheReserveAndWaitsForTheTimeOut) {
   Start(6);
   AddBusy("busy");
   ExecutorFacts& lender = *AddIdle(4).executors[0].facts;
-  world.settings.manners.reserve_slots = 1;
+  world.settings.drain_settings.reserve_slots = 1;
   EXPECT_EQ(Borrowed("busy"), 3);
   lender.idle_for = 1500ms;
   EXPECT_EQ(Borrowed("busy"), 0);
-  EXPECT_EQ(world.plan.decide_again_in, 500ms);
+  EXPECT_EQ(world.decision.decide_again_in, 500ms);
   lender = {.running_tasks = 1, .slots = 4, .free_for = 2s};
   EXPECT_EQ(Borrowed("busy"), 2);
 }
@@ -93,7 +93,7 @@ TEST_F(Lending, EndsAsSoonAsTheLenderHasATask) {
 TEST_F(Lending, GoesByTheShares) {
   Start(12);
   world.Join(AddBusy("heavy"), "heavy").weight = 3 * kUnitWeight;
-  world.settings.consumers["heavy"].manners.max_slots = 16;
+  world.settings.consumers["heavy"].drain_settings.max_slots = 16;
   Application& light = AddBusy("light");
   AddIdle(8);
   EXPECT_EQ(Borrowed("heavy"), 7);

@@ -1,50 +1,50 @@
 // What the policy makes of a manager that has limits and demands of its own.
-#include "agent/policy/ultimatum.h"
+#include "agent/policy/moves/preemption.h"
 #include "tests/unit/policy/world.h"
 
 namespace giveway::policy {
 namespace {
 
-Ultimatum Amounting(int gib, bool predicted = false) {
+PreemptionRequest Amounting(int gib, bool predicted = false) {
   return {.amount = {.memory_mib = gib * 1024}, .within = 15s, .predicted = predicted};
 }
 
 TEST(Ultimatums, ANamedExecutorGoesHoweverDearAndIsNotReplaced) {
   World world(8);
   Application& donor = World::Give(World::Give(world.Add("a", 100), 3, Idle()), 1, Busy(1h));
-  donor.ultimatum = Ultimatum{.executors = {"4"}, .within = 15s};
+  donor.preemption_request = PreemptionRequest{.executors = {"4"}, .within = 15s};
   world.After();
   EXPECT_THAT(world.Drains(), ElementsAre("a/4>"));
-  EXPECT_EQ(world.plan.drains[0].reason, Reason::kPreemption);
-  EXPECT_TRUE(world.plan.drains[0].may_lose);
+  EXPECT_EQ(world.decision.drains[0].reason, Reason::kPreemption);
+  EXPECT_TRUE(world.decision.drains[0].may_lose);
   EXPECT_EQ(world.Of("a").cap, 3);
   EXPECT_THAT(world.Of("a").waiting, HasSubstr("the manager wants"));
 
   donor.executors[3].draining = Draining{.recallable = true};
   world.After(3s);
   EXPECT_THAT(world.Drains(), IsEmpty());
-  EXPECT_THAT(world.plan.recalls, IsEmpty());
+  EXPECT_THAT(world.decision.recalls, IsEmpty());
 
-  donor.ultimatum.reset();
+  donor.preemption_request.reset();
   EXPECT_THAT(world.After().recalls, SizeIs(1));
 }
 
 TEST(Ultimatums, AnAmountIsPaidWithTheCheapestAndOnlyOnce) {
   World world(8);
   Application& donor = World::Give(World::Give(world.Add("a", 100), 2, Busy(1h)), 2, Busy(1s));
-  donor.ultimatum = Amounting(2);
+  donor.preemption_request = Amounting(2);
   world.After();
   EXPECT_THAT(world.Drains(), ElementsAre("a/3>", "a/4>"));
 
   donor.executors[2].draining = donor.executors[3].draining = Draining{.recallable = true};
   world.After(3s);
   EXPECT_THAT(world.Drains(), IsEmpty());
-  EXPECT_THAT(world.plan.recalls, IsEmpty());
+  EXPECT_THAT(world.decision.recalls, IsEmpty());
 }
 
 TEST(Ultimatums, WhatGoesToANewcomerCounts) {
   World world(8);
-  World::Give(world.Add("a", 100), 4).ultimatum = Amounting(1, true);
+  World::Give(world.Add("a", 100), 4).preemption_request = Amounting(1, true);
   world.Add("b", 1).fixed = "it has no agent";
   world.After();
   EXPECT_THAT(world.Drains(), ElementsAre("a/1>b"));
@@ -53,7 +53,7 @@ TEST(Ultimatums, WhatGoesToANewcomerCounts) {
 TEST(Ultimatums, APredictionTakesNoLastExecutorAndLosesNoData) {
   World world(8);
   Application& donor = World::Give(world.Add("a", 100), 4);
-  donor.ultimatum = Amounting(100, true);
+  donor.preemption_request = Amounting(100, true);
   EXPECT_THAT(world.After().drains, SizeIs(3));
 
   for (Executor& executor : donor.executors) executor.facts->memory_only_bytes = kMiB;
@@ -64,14 +64,15 @@ TEST(Ultimatums, OnlyAnAnnouncedKillCutsTasksShortAndNoMoreThanItMust) {
   World world(8);
   Application& donor = World::Give(World::Give(world.Add("a", 100), 3), 1, Idle());
   for (Executor& executor : donor.executors) executor.draining = Draining{};
-  donor.ultimatum = Ultimatum{.executors = {"3"}, .amount = {.memory_mib = 2048}, .within = 6s};
+  donor.preemption_request =
+      PreemptionRequest{.executors = {"3"}, .amount = {.memory_mib = 2048}, .within = 6s};
   EXPECT_THAT(Overdue(donor), IsEmpty());
-  donor.ultimatum->within = 5s;
+  donor.preemption_request->within = 5s;
   EXPECT_THAT(Overdue(donor), ElementsAre("1", "3"));
   // One that waits for other executors' tasks does not go by itself either.
   donor.executors[3].draining->emptied = true;
   EXPECT_THAT(Overdue(donor), ElementsAre("1", "2", "3"));
-  donor.ultimatum->predicted = true;
+  donor.preemption_request->predicted = true;
   EXPECT_THAT(Overdue(donor), IsEmpty());
 }
 
@@ -93,7 +94,7 @@ TEST(OtherLoad, WorkThatIsNotSparksGetsItsShareAndNoMore) {
   other.fixed = "it has no agent";
   other.unlisted_executors = 2;
   other.other_load = world.snapshot.nodes[0].other_load = Size(4, 2);
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(4, 4));
 }
 
@@ -102,7 +103,7 @@ TEST(MemoryAlone, IsSharedWhereNobodyHasCores) {
   world.snapshot.nodes[0].capacity.memory_mib = 4096;
   World::Give(world.Add("a", 100, 0), 3);
   world.Add("b", 100, 0);
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
   EXPECT_THAT(world.Drains(), ElementsAre("a/1>b"));
 }

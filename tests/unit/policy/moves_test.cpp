@@ -30,8 +30,8 @@ TEST(FirstExecutor, IsDecidedAtOnceFromTheTasksThatEndSoonest) {
   world.Add("new", 100);
   world.After();
   EXPECT_THAT(world.Drains(), ElementsAre("batch/2>new"));
-  EXPECT_EQ(world.plan.drains[0].reason, Reason::kFirstExecutor);
-  EXPECT_EQ(world.plan.drains[0].price.task_wait, 300ms);
+  EXPECT_EQ(world.decision.drains[0].reason, Reason::kFirstExecutor);
+  EXPECT_EQ(world.decision.drains[0].price.task_wait, 300ms);
   EXPECT_EQ(world.Of("batch").cap, 3);
   EXPECT_EQ(world.Of("new").cap, 1);
 }
@@ -60,10 +60,10 @@ TEST(FairShare, WaitsUntilTheDemandHasLasted) {
   World::Give(world.Add("new", 100), 1);
   EXPECT_THAT(world.After().drains, IsEmpty());
   EXPECT_THAT(world.Of("new").waiting, HasSubstr("not lasted"));
-  EXPECT_EQ(world.plan.decide_again_in, 1s);
+  EXPECT_EQ(world.decision.decide_again_in, 1s);
   world.After(1s);
   EXPECT_THAT(world.Drains(), ElementsAre("batch/1>new"));
-  EXPECT_EQ(world.plan.drains[0].reason, Reason::kFairShare);
+  EXPECT_EQ(world.decision.drains[0].reason, Reason::kFairShare);
 }
 
 TEST(FairShare, AnIdleExecutorWithNothingToLoseMovesAtOnce) {
@@ -78,7 +78,7 @@ TEST(FairShare, ElevenCoresSettleAtThreeAndTwo) {
   World world(11);
   Application& a = World::Give(world.Add("a", 5), 5);
   Application& b = world.Add("b", 5);
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(3, 2));
   a.executors.resize(3);
   World::Give(b, 2);
@@ -90,7 +90,7 @@ TEST(FairShare, AYoungerApplicationGivesWayToAnOlder) {
   World world(8);
   world.Add("old", 100);
   World::Give(world.Add("young", 100), 4);
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
 }
 
@@ -141,7 +141,7 @@ TEST(Nodes, MemoryAloneIsContention) {
   batch.executor_size = Size(1, 16);
   World::Give(batch, 4);
   world.Add("new", 100).executor_size = Size(1, 16);
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
 }
 
@@ -158,7 +158,7 @@ TEST(Nodes, AnExecutorWithoutACoreCountTakesTheWholeHole) {
   Application& batch = world.Add("batch", 100, 8);
   World::Give(World::Give(batch, 1, Busy(), "n1"), 1, Busy(), "n2").executor_size.millicores = 0;
   world.Add("new", 100, 0);
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(1, 1));
 }
 
@@ -178,7 +178,7 @@ TEST(Hold, ADrainUnderWayIsNotRepeatedAndItsRoomIsKept) {
   batch.executors[0].draining = {.beneficiary = "new", .recallable = true};
   world.Add("new", 1);
   EXPECT_THAT(world.After(3s).drains, IsEmpty());
-  EXPECT_THAT(world.plan.recalls, IsEmpty());
+  EXPECT_THAT(world.decision.recalls, IsEmpty());
   EXPECT_EQ(world.Of("batch").cap, 3);
 
   batch.executors.erase(batch.executors.begin());
@@ -197,7 +197,7 @@ TEST(Hold, OutlastsAPauseBetweenStagesButNotTheEndOfDemand) {
   EXPECT_THAT(world.After(500ms).recalls, IsEmpty());
   EXPECT_EQ(world.Of("batch").cap, 3);
   ASSERT_THAT(world.After(2s).recalls, SizeIs(1));
-  EXPECT_EQ(world.plan.recalls[0].executor, "1");
+  EXPECT_EQ(world.decision.recalls[0].executor, "1");
 
   batch.executors[0].draining.reset();
   world.After();
@@ -239,7 +239,7 @@ TEST(Hold, OfTwoDrainsForOneNeedOneIsCalledOff) {
   }
   world.Add("new", 1);
   ASSERT_THAT(world.After().recalls, SizeIs(1));
-  EXPECT_EQ(world.plan.recalls[0].application, "b");
+  EXPECT_EQ(world.decision.recalls[0].application, "b");
 }
 
 TEST(SlowDrain, IsExchangedForAQuickerOne) {
@@ -250,7 +250,7 @@ TEST(SlowDrain, IsExchangedForAQuickerOne) {
   EXPECT_THAT(world.After().recalls, IsEmpty());
   batch.executors[0].draining->elapsed = 6s;
   ASSERT_THAT(world.After(5s).recalls, SizeIs(1));
-  EXPECT_TRUE(world.plan.recalls[0].exchanged);
+  EXPECT_TRUE(world.decision.recalls[0].exchanged);
   EXPECT_THAT(world.Drains(), ElementsAre("batch/2>new"));
   EXPECT_THAT(world.Targets(), ElementsAre(3, 1));
 }
@@ -282,8 +282,8 @@ TEST(SlowDrain, IsNotExchangedForOneThatOnlySeemsQuicker) {
   };
   for (const auto& [rule, draining, others, emptied, kills] : cases) {
     World world(8);
-    world.settings.manners.grace = 110s;
-    world.settings.manners.kill_after_grace = kills;
+    world.settings.drain_settings.grace = 110s;
+    world.settings.drain_settings.kill_after_grace = kills;
     Application& batch = World::Give(World::Give(world.Add("batch", 100), 1, draining), 3, others);
     batch.executors[0].draining = {
         .beneficiary = "new", .elapsed = 100s, .recallable = true, .emptied = emptied};
@@ -318,7 +318,7 @@ TEST(Excluded, AnApplicationWhoseTaskCanRunNowhereIsOwedAFirstExecutor) {
 
 TEST(SlowDrain, OneThatNeverEndsDoesNotBlockLaterDecisions) {
   World world(16);
-  world.settings.manners.max_drains = 1;
+  world.settings.drain_settings.max_drains = 1;
   Application& batch = World::Give(world.Add("batch", 100), 7);
   batch.executors[0].draining = {.beneficiary = "new", .elapsed = 1s};
   World::Give(world.Add("new", 100), 1);
@@ -344,7 +344,7 @@ TEST(BackOff, OneFruitlessReleaseThenTheDonorGrowsAgain) {
     world.After(1s);
     EXPECT_EQ(world.Of("batch").cap, std::nullopt);
     EXPECT_THAT(world.Of("stuck").waiting, HasSubstr("did not use the room"));
-    EXPECT_THAT(world.plan.notice.passed_over, ElementsAre("stuck"));
+    EXPECT_THAT(world.decision.notice.passed_over, ElementsAre("stuck"));
 
     World::Give(batch, 1);
     EXPECT_THAT(world.After(back_off - 1s).drains, IsEmpty());
@@ -359,10 +359,10 @@ TEST(BackOff, ANewAgentLearnsItFromTheBoardAndDoesNotRepeatIt) {
   World::Give(world.Add("fresh", 100), 3);
   world.Add("stuck", 100);
   EXPECT_THAT(world.After().drains, IsEmpty());
-  EXPECT_THAT(world.plan.notice.passed_over, IsEmpty());
+  EXPECT_THAT(world.decision.notice.passed_over, IsEmpty());
 }
 
-TEST(BackOff, ADonorWhoseGiftsKeepComingBackStopsUntilDemandChanges) {
+TEST(BackOff, ADonorThatKeepsGrowingBackStopsUntilDemandChanges) {
   World world(8);
   world.snapshot.self = "batch";
   Application& batch = World::Give(world.Add("batch", 100), 3);
@@ -373,7 +373,7 @@ TEST(BackOff, ADonorWhoseGiftsKeepComingBackStopsUntilDemandChanges) {
     batch.executors.front().id = "0." + std::to_string(gift);
   }
   EXPECT_THAT(world.After(1min).drains, IsEmpty());
-  EXPECT_THAT(world.plan.notice.refused, ElementsAre("taker"));
+  EXPECT_THAT(world.decision.notice.refused, ElementsAre("taker"));
   EXPECT_THAT(world.Of("taker").waiting, HasSubstr("kept coming back"));
   taker.wanted = 20;
   EXPECT_THAT(world.After().drains, SizeIs(1));
@@ -383,14 +383,14 @@ TEST(FixedLoad, IsGivenWayToButNeverCappedOrDrained) {
   World world(8);
   World::Give(world.Add("ours", 100), 4);
   world.Add("plain", 4).fixed = "it has no agent";
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
   EXPECT_EQ(world.Of("plain").cap, std::nullopt);
 
   World reverse(8);
   World::Give(reverse.Add("plain", 4), 4).fixed = "it has no agent";
   reverse.Add("ours", 4);
-  EXPECT_THAT(reverse.Look().drains, IsEmpty());
+  EXPECT_THAT(reverse.DecisionInput().drains, IsEmpty());
   EXPECT_EQ(reverse.Of("ours").waiting, "plain gives nothing back: it has no agent");
 }
 
@@ -409,7 +409,7 @@ TEST(FixedLoad, AnotherPlanIsOwedAFirstExecutorAndNoMore) {
   Application& other = world.Add("other", 100);
   other.fixed = "its plan differs";
   other.other_plan = true;
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(3, 1));
 }
 
@@ -418,7 +418,7 @@ TEST(FixedLoad, OtherProfilesCountAsUseButAreLeftAlone) {
   Application& training = World::Give(World::Give(world.Add("training", 100), 3, Idle()), 3);
   for (int i = 0; i < 3; ++i) training.executors[i].other_profile = true;
   world.Add("new", 100);
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Drains(), ElementsAre("training/4>new", "training/5>new"));
   EXPECT_EQ(world.Of("training").held, 3);
 }
@@ -427,13 +427,13 @@ TEST(OwnLimits, MinimumAndMaximumAreRespected) {
   World world(16);
   World::Give(world.Add("batch", 100), 8).min_executors = 7;
   Application& newcomer = world.Add("new", 100);
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(7, 1));
   EXPECT_THAT(world.Of("new").waiting, HasSubstr("own minimum"));
 
   world.snapshot.applications[0].min_executors = 0;
   newcomer.max_executors = 2;
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(6, 2));
 }
 

@@ -54,7 +54,7 @@ TEST(Victim, IsTheCheapest) {
     World::Give(World::Give(world.Add("donor", 2), 1, first), 1, second).keeps = {};
     world.Add("new", 1);
     ASSERT_THAT(world.After().drains, SizeIs(1)) << rule;
-    EXPECT_EQ(world.plan.drains[0].executor, goes) << rule;
+    EXPECT_EQ(world.decision.drains[0].executor, goes) << rule;
   }
 }
 
@@ -120,11 +120,11 @@ TEST(Shortfall, KeepsTheCacheByDefaultAndSaysSo) {
 
 TEST(Shortfall, IsPredictedWhereFairnessComesFirst) {
   World world = Notebook({Cached(0, 80, 20), Cached(0, 80, 20)}, 1);
-  world.settings.manners.lose_cache = true;
+  world.settings.drain_settings.lose_cache = true;
   ASSERT_THAT(world.After().drains, SizeIs(1));
-  EXPECT_EQ(world.plan.drains[0].price.moved_bytes, 20 * kMiB);
-  EXPECT_EQ(world.plan.drains[0].price.lost_bytes, 60 * kMiB);
-  EXPECT_TRUE(world.plan.drains[0].may_lose);
+  EXPECT_EQ(world.decision.drains[0].price.moved_bytes, 20 * kMiB);
+  EXPECT_EQ(world.decision.drains[0].price.lost_bytes, 60 * kMiB);
+  EXPECT_TRUE(world.decision.drains[0].may_lose);
 
   world.snapshot.applications[0].keeps.irreplaceable_cache = true;
   EXPECT_THAT(world.After().drains, IsEmpty());
@@ -133,12 +133,12 @@ TEST(Shortfall, IsPredictedWhereFairnessComesFirst) {
 
 TEST(Shortfall, ABusyVictimThatLosesNothingIsPreferred) {
   World world = Notebook({Cached(0, 80, 20), Cached(0, 80, 20)}, 1);
-  world.settings.manners.lose_cache = true;
+  world.settings.drain_settings.lose_cache = true;
   world.snapshot.nodes[0].capacity = Size(8, 64);
   World::Give(world.Add("batch", 2), 2);
   world.After();
   EXPECT_THAT(world.Drains(), ElementsAre("batch/1>new"));
-  EXPECT_FALSE(world.plan.drains[0].may_lose);
+  EXPECT_FALSE(world.decision.drains[0].may_lose);
 }
 
 TEST(Peers, ShareTheirNodesDiskButHaveAnAllowanceEach) {
@@ -155,20 +155,20 @@ TEST(Peers, ShareTheirNodesDiskButHaveAnAllowanceEach) {
 TEST(Peers, ThoseThatLeaveOfferNoRoom) {
   // 30 each and room for 70: the survivor can take two others' blocks, and not a third's.
   World world = Notebook(std::vector(4, Cached(0, 30, 70)), 4);
-  EXPECT_THAT(world.Look().drains, SizeIs(2));
+  EXPECT_THAT(world.DecisionInput().drains, SizeIs(2));
 
   Application& notebook = world.snapshot.applications[0];
   notebook.executors[0].draining = notebook.executors[1].draining = Draining{.beneficiary = "new"};
-  EXPECT_THAT(world.Look().drains, IsEmpty());
+  EXPECT_THAT(world.DecisionInput().drains, IsEmpty());
   notebook.executors[3].facts->free_memory_bytes = 90 * kMiB;
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Drains(), ElementsAre("notebook/3>new"));
 }
 
 TEST(Peers, TakeDiskCapableBlocksOnDiskButTheLastExecutorStays) {
   World world = Notebook(std::vector(3, Cached(80, 0, 20)), 3);
-  ASSERT_THAT(world.Look().drains, SizeIs(2));
-  for (const Drain& drain : world.plan.drains) {
+  ASSERT_THAT(world.DecisionInput().drains, SizeIs(2));
+  for (const Drain& drain : world.decision.drains) {
     EXPECT_TRUE(drain.migrate);
     EXPECT_EQ(drain.price.moved_bytes, 80 * kMiB);
   }
@@ -179,14 +179,14 @@ TEST(Peers, ShuffleOutputWithoutAServiceNeedsASurvivor) {
   facts.shuffle_bytes = kMiB;
   World world = Notebook({facts, facts}, 2);
   world.snapshot.applications[0].keeps.shuffle = false;
-  EXPECT_THAT(world.Look().drains, SizeIs(1));
+  EXPECT_THAT(world.DecisionInput().drains, SizeIs(1));
 }
 
 TEST(Parking, AnIdleNotebookGivesEverythingBackAndLosesNothing) {
   World world = Notebook(std::vector(3, Cached(50, 30, 20)), 3);
   world.snapshot.applications[0].keeps.disk_blocks = true;
-  ASSERT_THAT(world.Look().drains, SizeIs(3));
-  for (const Drain& drain : world.plan.drains) {
+  ASSERT_THAT(world.DecisionInput().drains, SizeIs(3));
+  for (const Drain& drain : world.decision.drains) {
     EXPECT_EQ(drain.reason, Reason::kIdle);
     EXPECT_FALSE(drain.migrate);
     EXPECT_EQ(drain.price.parked_bytes, 80 * kMiB);
@@ -199,12 +199,12 @@ TEST(Parking, ALocalCheckpointMovesAndKeepsTheLastExecutorWhileTheRestIsParked) 
   ExecutorFacts facts = Cached(100, 0, 50);
   facts.irreplaceable_bytes = 10 * kMiB;
   World world = Notebook({facts, facts}, 2);
-  world.settings.manners.lose_cache = true;
+  world.settings.drain_settings.lose_cache = true;
   world.snapshot.applications[0].keeps = {
       .shuffle = true, .disk_blocks = true, .irreplaceable_cache = true};
-  ASSERT_THAT(world.Look().drains, SizeIs(1));
-  EXPECT_EQ(world.plan.drains[0].price.parked_bytes, 90 * kMiB);
-  EXPECT_EQ(world.plan.drains[0].price.moved_bytes, 10 * kMiB);
+  ASSERT_THAT(world.DecisionInput().drains, SizeIs(1));
+  EXPECT_EQ(world.decision.drains[0].price.parked_bytes, 90 * kMiB);
+  EXPECT_EQ(world.decision.drains[0].price.moved_bytes, 10 * kMiB);
 }
 
 TEST(Parking, ExecutorsOnOneNodeShareItsDisk) {
@@ -212,7 +212,7 @@ TEST(Parking, ExecutorsOnOneNodeShareItsDisk) {
   facts.free_disk_bytes = 200 * kMiB;
   World world = Notebook(std::vector(3, facts), 3);
   world.snapshot.applications[0].keeps.disk_blocks = true;
-  EXPECT_THAT(world.Look().drains, SizeIs(2));
+  EXPECT_THAT(world.DecisionInput().drains, SizeIs(2));
 }
 
 TEST(Parking, BeforeItsTimeTheCacheMigratesAndTheShareIsKept) {
@@ -223,31 +223,31 @@ TEST(Parking, BeforeItsTimeTheCacheMigratesAndTheShareIsKept) {
   notebook.keeps.disk_blocks = true;
   notebook.idle_for = 3s;
   ASSERT_THAT(world.After().drains, SizeIs(1));
-  EXPECT_TRUE(world.plan.drains[0].migrate);
-  EXPECT_EQ(world.plan.drains[0].price.moved_bytes, 30 * kMiB);
+  EXPECT_TRUE(world.decision.drains[0].migrate);
+  EXPECT_EQ(world.decision.drains[0].price.moved_bytes, 30 * kMiB);
 
-  EXPECT_THAT(world.Look().drains, SizeIs(2));
+  EXPECT_THAT(world.DecisionInput().drains, SizeIs(2));
   EXPECT_EQ(world.Of("new").waiting, "notebook has not been idle for long enough");
-  EXPECT_EQ(world.plan.decide_again_in, 7s);
+  EXPECT_EQ(world.decision.decide_again_in, 7s);
 }
 
 TEST(Parking, TheLastExecutorWaitsForItsOwnTime) {
   World world = Notebook({Idle(), Idle()}, 2);
-  world.settings.manners.park_after = 5min;
-  world.settings.manners.warm_for = {};
+  world.settings.drain_settings.park_after = 5min;
+  world.settings.drain_settings.warm_for = {};
   world.snapshot.applications[0].idle_for = 60s;
-  EXPECT_THAT(world.Look().drains, SizeIs(1));
+  EXPECT_THAT(world.DecisionInput().drains, SizeIs(1));
   world.snapshot.applications[0].idle_for = 5min;
-  EXPECT_THAT(world.Look().drains, SizeIs(2));
+  EXPECT_THAT(world.DecisionInput().drains, SizeIs(2));
 }
 
 TEST(Reserve, IsKeptAgainstIdlenessButNotAgainstFairness) {
   World world = Notebook(std::vector(4, Idle()), 4);
-  world.settings.manners.reserve = 1;
-  world.Look();
+  world.settings.drain_settings.reserve = 1;
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(1, 3));
-  world.settings.manners.reserve = 4;
-  world.Look();
+  world.settings.drain_settings.reserve = 4;
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
 }
 
@@ -257,11 +257,11 @@ TEST(Drains, AreBoundedAndCarryTheDonorsGrace) {
   Application& batch = World::Give(world.Add("batch", 100), 99);
   World::Give(world.Add("new", 100), 1);
   world.Join(batch, "night");
-  world.settings.consumers["night"].manners = {
+  world.settings.consumers["night"].drain_settings = {
       .grace = 7s, .kill_after_grace = true, .max_drains = 5};
   ASSERT_THAT(world.After(1s).drains, SizeIs(5));
-  EXPECT_EQ(world.plan.drains[0].grace, 7s);
-  EXPECT_TRUE(world.plan.drains[0].kill_after_grace);
+  EXPECT_EQ(world.decision.drains[0].grace, 7s);
+  EXPECT_TRUE(world.decision.drains[0].kill_after_grace);
 }
 
 TEST(Headroom, ComesFromIdleExecutorsOnly) {
@@ -271,7 +271,7 @@ TEST(Headroom, ComesFromIdleExecutorsOnly) {
   World::Give(world.Add("idle", 0), 1, Idle()).idle_for = 1h;
   world.After();
   ASSERT_THAT(world.Drains(), ElementsAre("idle/1>"));
-  EXPECT_EQ(world.plan.drains[0].reason, Reason::kHeadroom);
+  EXPECT_EQ(world.decision.drains[0].reason, Reason::kHeadroom);
 }
 
 TEST(Headroom, StopsWhenThereIsEnoughAndYieldsToWork) {
@@ -280,7 +280,7 @@ TEST(Headroom, StopsWhenThereIsEnoughAndYieldsToWork) {
   World::Give(world.Add("idle", 0), 3, Idle(1s)).idle_for = 1h;
   EXPECT_THAT(world.After().drains, IsEmpty());
   world.Add("busy", 100);
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(0, 4));
 }
 

@@ -14,14 +14,14 @@ TEST(Warm, TheLastExecutorStaysForFiveMinutesAgainstWhoeverHasOne) {
   World world(8);
   World::Give(world.Add("batch", 100), 1);
   Application& notebook = AddNotebook(world, "notebook", 299s, 3);
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(3, 1));
   EXPECT_THAT(world.Of("batch").waiting, HasSubstr("notebook ran something"));
   notebook.work = {.unused = true};
-  EXPECT_THAT(world.Look().drains, SizeIs(3));
+  EXPECT_THAT(world.DecisionInput().drains, SizeIs(3));
   notebook.work.reset();
   notebook.idle_for = 300s;
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(4, 0));
 }
 
@@ -38,7 +38,7 @@ TEST(Warm, AFirstExecutorComesFromWhoeverHasMoreAndThenFromTheLongestIdle) {
   world.Add("second", 1);
   world.After();
   EXPECT_THAT(world.Drains(), ElementsAre("batch/1>first", "notebook9/1>second"));
-  EXPECT_EQ(world.plan.drains[1].price.parked_bytes, 9 * kMiB);
+  EXPECT_EQ(world.decision.drains[1].price.parked_bytes, 9 * kMiB);
 }
 
 TEST(Warm, ANotebookThatIsBackWhileItIsBeingParkedKeepsItsExecutor) {
@@ -59,7 +59,7 @@ TEST(Warm, NeitherAStatedParkAfterNorAnOlderAgentKnowsOfIt) {
     World::Give(world.Add("batch", 100), 1);
     AddNotebook(world, "notebook", 11s);
     world.snapshot.first_rules = older;
-    if (!older) world.settings.manners.warm_for = {};
+    if (!older) world.settings.drain_settings.warm_for = {};
     world.After(2s);
     EXPECT_THAT(world.Drains(), ElementsAre("notebook/1>batch"));
   }
@@ -88,9 +88,9 @@ TEST(Payoff, ADrainThatKillsTakesOnlyItsGrace) {
   World world(8);
   World::Give(world.Add("scavenger", 100), 3, Busy(1h));
   World::Give(world.Add("taker", 20), 1).work = {.pending_tasks = 40, .task_time = 10s};
-  EXPECT_THAT(world.Look().drains, IsEmpty());
-  world.settings.manners.kill_after_grace = true;
-  EXPECT_THAT(world.Look().drains, SizeIs(1));
+  EXPECT_THAT(world.DecisionInput().drains, IsEmpty());
+  world.settings.drain_settings.kill_after_grace = true;
+  EXPECT_THAT(world.DecisionInput().drains, SizeIs(1));
 }
 
 TEST(Payoff, AJobOfManyShortStagesStillGetsItsShare) {
@@ -103,11 +103,11 @@ TEST(Payoff, FirstExecutorsAndGuaranteesDoNotHaveToPay) {
   World::Give(world.Add("batch", 100), 4);
   Application& taker = world.Add("taker", 2);
   taker.work = {.pending_tasks = 3, .task_time = 10ms};
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(3, 1));
   EXPECT_THAT(world.Of("taker").waiting, HasSubstr("will be over"));
   world.Join(taker, "owner").owned = Cores(4);
-  world.Look();
+  world.DecisionInput();
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
 }
 
@@ -117,7 +117,7 @@ TEST(Payoff, SparksOwnMinimumDoesNotHaveToPay) {
   Application& taker = World::Give(world.Add("taker", 0), 1, Idle(1s));
   taker.work = Work{};
   taker.min_executors = 2;
-  EXPECT_THAT(world.Look().drains, SizeIs(1));
+  EXPECT_THAT(world.DecisionInput().drains, SizeIs(1));
 }
 
 TEST(Payoff, NorDoesTakingAnExecutorThatHasLongBeenIdle) {
@@ -125,7 +125,7 @@ TEST(Payoff, NorDoesTakingAnExecutorThatHasLongBeenIdle) {
     World world(6);
     AddNotebook(world, "notebook", idle, 2);
     World::Give(world.Add("loop", 6), 1).work = {.pending_tasks = 2, .task_time = 100ms};
-    return world.Look().drains.size();
+    return world.DecisionInput().drains.size();
   };
   EXPECT_EQ(moves(59s), 0);
   EXPECT_EQ(moves(60s), 1);
@@ -137,7 +137,7 @@ TEST(Payoff, NothingIsDrainedForAPauseThatEndsFirst) {
     World::Give(world.Add("batch", 100), 1);
     world.Join(world.snapshot.applications[0], "low").weight = 0;
     AddNotebook(world, "notebook", idle, 2).work = {.pause = last_pause, .start_time = 4s};
-    return world.Look().drains.size();
+    return world.DecisionInput().drains.size();
   };
   EXPECT_EQ(moves(12s, 11s), 0);
   EXPECT_EQ(moves(12s, 16s), 1);
@@ -151,7 +151,7 @@ ExecutorFacts LongTasks(Millis spent, int results = 0, int reruns = 0) {
 
 TEST(Bound, KillsNothingIfItCanThenMapsAndThenTheLeastWork) {
   World world(40);
-  world.settings.manners.first_executor_within = 30s;
+  world.settings.drain_settings.first_executor_within = 30s;
   Application& batch = World::Give(world.Add("batch", 100), 14, LongTasks(1s, 0, 1));
   for (const ExecutorFacts& facts : {LongTasks(2s, 1), LongTasks(9min), LongTasks(3min), Busy(20s),
                                      LongTasks(1s, 0, 1), LongTasks(1s, 0, 1)}) {
@@ -160,7 +160,7 @@ TEST(Bound, KillsNothingIfItCanThenMapsAndThenTheLeastWork) {
   for (const char* id : {"a", "b", "c", "d"}) world.Add(id, 1);
   world.After();
   EXPECT_THAT(world.Drains(), ElementsAre("batch/18>a", "batch/17>b", "batch/16>c", "batch/15>d"));
-  EXPECT_EQ(world.plan.drains[0].kill_in, 29s);
+  EXPECT_EQ(world.decision.drains[0].kill_in, 29s);
 }
 
 TEST(Bound, CountsTheWaitSoFarAndTheTimeToSaveTheCache) {
@@ -170,20 +170,20 @@ TEST(Bound, CountsTheWaitSoFarAndTheTimeToSaveTheCache) {
   World::Give(world.Add("batch", 100), 2, facts).keeps.disk_blocks = true;
   world.Add("new", 1);
   EXPECT_FALSE(world.After(10s).drains.at(0).kill_in);
-  world.settings.manners.first_executor_within = 30s;
+  world.settings.drain_settings.first_executor_within = 30s;
   EXPECT_EQ(world.After().drains.at(0).kill_in, 14s);
 }
 
 TEST(Bound, KillsWhenItIsDueWhoeverTheDrainWasBegunFor) {
   for (const char* beneficiary : {"new", "gone"}) {
     World world(4);
-    world.settings.manners.first_executor_within = 30s;
+    world.settings.drain_settings.first_executor_within = 30s;
     Executor& leaving = World::Give(world.Add("batch", 100), 2, LongTasks(1min)).executors[1];
     leaving.draining = {.beneficiary = beneficiary, .recallable = true};
     world.Add("new", 1);
     EXPECT_THAT(world.After(28s).kills, IsEmpty());
     ASSERT_THAT(world.After(1s).kills, SizeIs(1));
-    EXPECT_EQ(world.plan.kills[0].executor, "2");
+    EXPECT_EQ(world.decision.kills[0].executor, "2");
     leaving.facts->rerun_tasks = 1;
     EXPECT_THAT(world.After().kills, IsEmpty());
   }
@@ -191,19 +191,19 @@ TEST(Bound, KillsWhenItIsDueWhoeverTheDrainWasBegunFor) {
 
 TEST(Bound, ExchangesADrainWhoseTasksMayNotBeKilledAgain) {
   World world(6);
-  world.settings.manners.first_executor_within = 10s;
+  world.settings.drain_settings.first_executor_within = 10s;
   Executor& leaving = World::Give(world.Add("batch", 100), 3, LongTasks(1min)).executors[1];
   leaving.facts->rerun_tasks = 1;
   leaving.draining = {.beneficiary = "new", .elapsed = 9s, .recallable = true};
   world.Add("new", 1);
   world.After(9s);
-  EXPECT_THAT(world.plan.recalls, SizeIs(1));
-  EXPECT_EQ(world.plan.drains.at(0).kill_in, 0s);
+  EXPECT_THAT(world.decision.recalls, SizeIs(1));
+  EXPECT_EQ(world.decision.drains.at(0).kill_in, 0s);
 }
 
 TEST(Bound, IsOnlyForAFirstExecutor) {
   World world(8);
-  world.settings.manners.first_executor_within = 30s;
+  world.settings.drain_settings.first_executor_within = 30s;
   World::Give(world.Add("batch", 100), 3, LongTasks(1min));
   World::Give(world.Add("other", 100), 1);
   EXPECT_FALSE(world.After(2s).drains.at(0).kill_in);

@@ -75,24 +75,24 @@ class World {
   }
 
   // Decides now, and then every second until `time` has passed.
-  const Plan& After(Millis time = 0s) {
+  const Decision& After(Millis time = 0s) {
     for (const Millis end = snapshot.now + time;; snapshot.now = std::min(snapshot.now + 1s, end)) {
-      Decision decision = Decide(settings, snapshot, memory);
-      plan = std::move(decision.plan);
-      memory = std::move(decision.memory);
-      if (snapshot.now == end) return plan;
+      Decided decided = Decide(settings, snapshot, memory);
+      decision = std::move(decided.decision);
+      memory = std::move(decided.memory);
+      if (snapshot.now == end) return decision;
     }
   }
 
   // Every move at once, as a dry run shows them.
-  const Plan& Look() {
+  const Decision& DecisionInput() {
     Snapshot look = snapshot;
     look.single_look = true;
-    return plan = Decide(settings, look, {}).plan;
+    return decision = Decide(settings, look, {}).decision;
   }
 
   [[nodiscard]] const Standing& Of(const std::string& id) const {
-    return *std::find_if(plan.standings.begin(), plan.standings.end(),
+    return *std::find_if(decision.standings.begin(), decision.standings.end(),
                          [&](const Standing& standing) { return standing.application == id; });
   }
 
@@ -107,8 +107,8 @@ class World {
   // Each as "donor/executor>beneficiary".
   [[nodiscard]] std::vector<std::string> Drains() const {
     std::vector<std::string> drains;
-    drains.reserve(plan.drains.size());
-    for (const Drain& drain : plan.drains) {
+    drains.reserve(decision.drains.size());
+    for (const Drain& drain : decision.drains) {
       drains.push_back(drain.application + "/" + drain.executor + ">" + drain.beneficiary);
     }
     return drains;
@@ -117,7 +117,7 @@ class World {
   Settings settings;
   Snapshot snapshot;
   Memory memory;
-  Plan plan;
+  Decision decision;
 };
 
 }  // namespace giveway::policy

@@ -108,7 +108,7 @@ TEST(Examples, BurstsOfShortCellsCauseFewMovesAndSlotsFillTheGaps) {
   EXPECT_LT(plain.reclaims, 100);
   EXPECT_GT(plain.utilisation, 0.65);
   EXPECT_LT(plain.median_job, 8s);
-  scenario.settings.manners.max_slots = 6;
+  scenario.settings.drain_settings.max_slots = 6;
   const Summary lent = Summarise(scenario, Simulate(scenario, Sharing::kGiveway));
   EXPECT_GT(lent.utilisation, 0.85);
   EXPECT_LE(lent.utilisation, 1);
@@ -117,7 +117,7 @@ TEST(Examples, BurstsOfShortCellsCauseFewMovesAndSlotsFillTheGaps) {
 TEST(LongTasks, ANewcomerWaitsForItsBoundAndOneStart) {
   Scenario scenario = Read(Example("demo"));
   scenario.workloads[0].task = 30min;
-  scenario.settings.manners.first_executor_within = 30s;
+  scenario.settings.drain_settings.first_executor_within = 30s;
   const Summary summary = Summarise(scenario, Simulate(scenario, Sharing::kGiveway));
   EXPECT_LT(summary.worst_wait, 35s);
   EXPECT_EQ(summary.killed_tasks, 2);
@@ -126,7 +126,7 @@ TEST(LongTasks, ANewcomerWaitsForItsBoundAndOneStart) {
 TEST(Faults, ADeadAgentsLoanRunsOut) {
   Scenario scenario = Read(Example("bursty-cells"));
   scenario.duration = 5min;
-  scenario.settings.manners.max_slots = 6;
+  scenario.settings.drain_settings.max_slots = 6;
   scenario.faults = {{.kind = Fault::Kind::kAgentDies, .at = 2min}};
   const auto busy = [&](Millis at) {
     const auto timeline = Simulate(scenario, Sharing::kGiveway).fates[0].timeline;

@@ -76,23 +76,23 @@ TEST(History, ShowsTheLargestAndStillAddsUp) {
   }
 }
 
-runtime::Look LookWithReclaims(int count, policy::ReclaimState state) {
-  runtime::Look look{.snapshot = {.applications = {{.id = "1", .name = "etl"}}},
-                     .agents = {{"1", runtime::AgentState::kLive}}};
+snapshot::DecisionInput InputWithReclaims(int count, policy::ReclaimState state) {
+  snapshot::DecisionInput input{.snapshot = {.applications = {{.id = "1", .name = "etl"}}},
+                                .agents = {{"1", snapshot::AgentState::kLive}}};
   for (int number = 1; number <= count; ++number) {
-    look.reclaims.push_back({.number = number,
-                             .order = {.application = "1"},
-                             .state = state,
-                             .started_at_ms = number,
-                             .lost_bytes = 1});
+    input.reclaims.push_back({.number = number,
+                              .order = {.application = "1"},
+                              .state = state,
+                              .started_at_ms = number,
+                              .lost_bytes = 1});
   }
-  return look;
+  return input;
 }
 
 TEST(Ledger, KeepsTheLatestRowsAfterTheDonorHasEnded) {
   Ledger ledger;
   for (const int count : {900, 1500, 1500, 0}) {
-    ledger.Note(LookWithReclaims(count, policy::ReclaimState::kDone));
+    ledger.Note(InputWithReclaims(count, policy::ReclaimState::kDone));
   }
   const LedgerPage page = ledger.Latest(2);
   EXPECT_EQ(page.total, Ledger::kMostRows);
@@ -105,32 +105,32 @@ TEST(Ledger, KeepsTheLatestRowsAfterTheDonorHasEnded) {
 
 TEST(Ledger, DoesNotShowADrainAsUnderWayForEver) {
   Ledger ledger;
-  ledger.Note(LookWithReclaims(1, policy::ReclaimState::kSaving));
+  ledger.Note(InputWithReclaims(1, policy::ReclaimState::kSaving));
   EXPECT_FALSE(ledger.Latest(1).rows.at(0).out_of_sight);
   ledger.Note({});
   EXPECT_TRUE(ledger.Latest(1).rows.at(0).out_of_sight);
 }
 
 TEST(ReclaimTally, CountsOnceAlthoughTheRecordGoesAndReturns) {
-  const auto done = LookWithReclaims(2, policy::ReclaimState::kDone).reclaims;
-  runtime::ReclaimTally tally;
-  tally.Note(LookWithReclaims(2, policy::ReclaimState::kSaving).reclaims, 0s);
+  const auto done = InputWithReclaims(2, policy::ReclaimState::kDone).reclaims;
+  status::ReclaimTally tally;
+  tally.Note(InputWithReclaims(2, policy::ReclaimState::kSaving).reclaims, 0s);
   tally.Note(done, 1s);
   tally.Note({}, 1min);
   tally.Note(done, 1h);
-  runtime::Exposition out("");
+  status::Exposition out("");
   tally.Export(out);
   EXPECT_THAT(out.Reply().body, HasSubstr("reclaim_bytes_total{fate=\"lost\"} 2\n"));
 }
 
 TEST(ReclaimTally, CountsWhatIsLostAfterTheEnd) {
-  auto done = LookWithReclaims(2, policy::ReclaimState::kDone).reclaims;
-  runtime::ReclaimTally tally;
+  auto done = InputWithReclaims(2, policy::ReclaimState::kDone).reclaims;
+  status::ReclaimTally tally;
   tally.Note(done, 0s);
   done[0].lost_bytes += 40;
   tally.Note(done, 1s);
   tally.Note(done, 2s);
-  runtime::Exposition out("");
+  status::Exposition out("");
   tally.Export(out);
   EXPECT_THAT(out.Reply().body, HasSubstr("reclaim_bytes_total{fate=\"lost\"} 40\n"));
 }

@@ -1,7 +1,7 @@
 // What `giveway ui` makes of one look, and which addresses it accepts.
 #include "agent/ui/overview.h"
 
-#include "agent/runtime/web.h"
+#include "agent/http/server.h"
 #include "agent/ui/history.h"
 #include "agent/ui/sidecars.h"
 #include "tests/unit/policy/world.h"
@@ -13,9 +13,9 @@ using policy::World;
 using testing::ElementsAre;
 
 Overview OverviewOf(const World& world) {
-  runtime::Look look{.settings = world.settings, .snapshot = world.snapshot};
-  look.snapshot.single_look = true;
-  return Summarize(runtime::Replay(look));
+  snapshot::DecisionInput input{.settings = world.settings, .snapshot = world.snapshot};
+  input.snapshot.single_look = true;
+  return Summarize(status::Replay(input));
 }
 
 std::vector<int> SharesIn(const World& world) {
@@ -104,10 +104,10 @@ TEST(HealthUrl, TakesOnlyANameOrAnAddress) {
 
 TEST(IsOwnHost, RefusesNamesThatOthersControl) {
   for (const char* host : {"", "LocalHost:7339", "127.0.0.1", "[::1]:7339", "proxy.example:443"}) {
-    EXPECT_TRUE(runtime::IsOwnHost(host, {"Proxy.example"})) << host;
+    EXPECT_TRUE(http::IsOwnHost(host, {"Proxy.example"})) << host;
   }
   for (const char* host : {"localhost.example", "127.0.0.1.example", "[example]", "[", ":80"}) {
-    EXPECT_FALSE(runtime::IsOwnHost(host, {"Proxy.example"})) << host;
+    EXPECT_FALSE(http::IsOwnHost(host, {"Proxy.example"})) << host;
   }
 }
 

@@ -21,7 +21,7 @@ public final class GivewayShuffleService extends AuxiliaryService {
   private static final String SOCKET = "/run/giveway-shuffle/yarn.sock";
 
   private final Outbox outbox = new Outbox();
-  private Courier courier;
+  private SidecarLink link;
 
   public GivewayShuffleService() {
     super("giveway_shuffle");
@@ -29,19 +29,19 @@ public final class GivewayShuffleService extends AuxiliaryService {
 
   @Override
   protected void serviceInit(Configuration conf) throws Exception {
-    courier = new Courier(outbox, conf.getTrimmed("giveway.shuffle.program", installedProgram()),
+    link = new SidecarLink(outbox, conf.getTrimmed("giveway.shuffle.program", installedProgram()),
         conf.getTrimmed("giveway.shuffle.socket", SOCKET));
     super.serviceInit(conf);
   }
 
   @Override
   protected void serviceStart() {
-    courier.start();
+    link.start();
   }
 
   @Override
   protected void serviceStop() {
-    if (courier != null) courier.stop();
+    if (link != null) link.stop();
   }
 
   /** Called for each container, before its launch. */

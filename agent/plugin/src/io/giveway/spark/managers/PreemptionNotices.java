@@ -47,7 +47,7 @@ public final class PreemptionNotices {
   }
 
   /** In the shape of the agent's policy::Ultimatum; null if nothing is owed. */
-  synchronized Message ultimatum(Map<String, String> containerOfExecutor, long containerMib) {
+  synchronized Message request(Map<String, String> containerOfExecutor, long containerMib) {
     long nowMs = Background.nowMs();
     strict.values().removeIf(namedMs -> nowMs > namedMs + waitMs + LATENESS_MS);
     negotiable.values().removeIf(namedMs -> nowMs > namedMs + waitMs + LATENESS_MS);

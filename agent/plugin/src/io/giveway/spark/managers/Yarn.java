@@ -92,7 +92,7 @@ final class Yarn implements Manager {
             new Message()
                 .with("millicores", Math.max(1, application.settings.executorCores) * 1000L)
                 .with("memory_mib", containerMib))
-        .with("ultimatum", PreemptionNotices.INSTANCE.ultimatum(live, containerMib));
+        .with("ultimatum", PreemptionNotices.INSTANCE.request(live, containerMib));
   }
 
   private String setting(String key, String fallback) {

@@ -1,0 +1,117 @@
+#include "agent/board/directory/election.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace giveway::board {
+namespace {
+
+constexpr const char* kHeadEnding = ".head";
+constexpr const char* kBodyEnding = ".body";
+
+std::string WithoutEnding(const std::string& name) { return name.substr(0, name.rfind('.')); }
+
+}  // namespace
+
+Result<Leadership> FolderElection::ReadLeadership(const std::string& election, policy::Millis now) {
+  // No record's name has a dot there.
+  std::string stem = fmt::format("{}view.{}@", kFilePrefix, election);
+  if (stem != stem_) Resign();
+  stem_ = std::move(stem);
+  const auto head = Count(now);
+  if (!head) return ErrorOf(head);
+  if (!*head) return Leadership();
+  if (!Follows()) return Leadership{Leadership::Holder::kUs};
+  return Leadership{Leadership::Holder::kAnother, (*head)->Read(kMaxBulletinBytes).value_or(""),
+                    now - sightings_[(*head)->name].written_at};
+}
+
+Result<std::string> FolderElection::ReadBody() {
+  const auto file = holder_.empty() ? std::nullopt : folder_.OpenFile(holder_ + kBodyEnding);
+  if (!file || (file->status.st_uid != geteuid() && !TrustedByAll(file->status.st_uid))) {
+    return Failure("it is not on the board");
+  }
+  return file->Read(kMaxBulletinBytes);
+}
+
+Result<bool> FolderElection::Announce(const Bulletin& bulletin, policy::Millis now) {
+  if (const auto head = Count(now); !head) return ErrorOf(head);
+  if (Follows()) return false;
+  const bool newly = own_.empty();
+  if (newly) {
+    folder_.Create();
+    for (const auto& [name, sighting] : sightings_) RemoveFiles(WithoutEnding(name));
+    own_ = stem_ + RandomPart();
+  }
+  // The manager may show this account more than it would show others.
+  const mode_t mode = TrustedByAll(geteuid()) ? 0644 : 0600;
+  Result<> written;
+  if (!bulletin.body.empty() && (bulletin.body != body_ || !folder_.OpenFile(own_ + kBodyEnding))) {
+    written = folder_.Write(own_ + kBodyEnding, bulletin.body, mode, false);
+    body_ = bulletin.body;
+  }
+  if (written) written = folder_.Write(own_ + kHeadEnding, bulletin.head, mode, bulletin.urgent);
+  if (!written) {
+    Resign();
+    return ErrorOf(written);
+  }
+  // Another may have found the seat vacant at the same moment.
+  return Count(now).map([&](const auto&) { return !own_.empty(); });
+}
+
+void FolderElection::Resign() {
+  if (own_.empty()) return;
+  RemoveFiles(own_);
+  if (holder_ == own_) holder_.clear();
+  own_.clear();
+  body_.clear();
+}
+
+bool FolderElection::Awaits(std::string_view file_name) const {
+  if (stem_.empty() || !own_.empty()) return false;
+  return file_name.starts_with(Follows() ? holder_ : stem_) && file_name.ends_with(kHeadEnding);
+}
+
+Result<std::optional<File>> FolderElection::Count(policy::Millis now) {
+  const auto names = folder_.Names();
+  if (!names) return ErrorOf(names);
+  auto before = std::exchange(sightings_, {});
+  std::optional<File> best;
+  for (auto name = names->lower_bound(stem_); name != names->end() && name->starts_with(stem_);
+       ++name) {
+    auto file = name->ends_with(kHeadEnding) ? folder_.OpenFile(*name) : std::nullopt;
+    if (!file) continue;
+    const bool common = TrustedByAll(file->status.st_uid);
+    if (!common && file->status.st_uid != geteuid()) continue;
+    const Sighting& sighting = sightings_[*name] = Sight(*file, before[*name], now);
+    if (now - sighting.written_at >= kSilenceLimit) continue;
+    if (!best || (common && !TrustedByAll(best->status.st_uid))) best = std::move(file);
+  }
+  counted_at_ = now;
+  holder_ = best ? WithoutEnding(best->name) : "";
+  if (holder_ != own_) Resign();
+  return best;
+}
+
+// The file's time only says when, between two of our looks, it was written.
+FolderElection::Sighting FolderElection::Sight(const File& file, const Sighting& before,
+                                               policy::Millis now) const {
+  if (before.modified == file.ModifiedAt() && before.inode == file.status.st_ino) return before;
+  const bool seen_before = before.inode != 0 && counted_at_;
+  const policy::Millis age = seen_before ? std::min(file.Age(), now - *counted_at_) : file.Age();
+  return {file.ModifiedAt(), file.status.st_ino, now - age};
+}
+
+bool FolderElection::TrustedByAll(uid_t owner) {
+  return owner == 0 || std::any_of(trust_.begin(), trust_.end(), [&](const std::string& account) {
+           return account == "*" || folder_.UidOf(account) == owner;
+         });
+}
+
+void FolderElection::RemoveFiles(const std::string& holder) const {
+  folder_.Remove(holder + kBodyEnding);
+  folder_.Remove(holder + kHeadEnding);
+}
+
+}  // namespace giveway::board

@@ -1,0 +1,55 @@
+// An election in a directory. Whoever finds the seat vacant writes files of its own, and of several
+// that did, all but the first by name resign.
+//
+// Whoever writes an agent's view of the cluster can make it give up everything. So only the files
+// of the reader's own account count, and those of root and of the accounts that the operator
+// trusts; other accounts hold elections of their own.
+#pragma once
+
+#include "agent/board/board.h"
+#include "agent/board/directory/folder.h"
+
+namespace giveway::board {
+
+class FolderElection {
+ public:
+  FolderElection(Folder& folder, std::vector<std::string> trust)
+      : folder_(folder), trust_(std::move(trust)) {}
+  FolderElection(const FolderElection&) = delete;
+  FolderElection& operator=(const FolderElection&) = delete;
+  ~FolderElection() { Resign(); }
+
+  // As in Board.
+  [[nodiscard]] Result<Leadership> ReadLeadership(const std::string& election, policy::Millis now);
+  [[nodiscard]] Result<std::string> ReadBody();
+  [[nodiscard]] Result<bool> Announce(const Bulletin& bulletin, policy::Millis now);
+  void Resign();
+
+  [[nodiscard]] bool Follows() const { return !holder_.empty() && holder_ != own_; }
+  // Whether it is another's head in this election, and the holder's if there is one.
+  [[nodiscard]] bool Awaits(std::string_view file_name) const;
+
+ private:
+  struct Sighting {
+    std::chrono::nanoseconds modified{-1};
+    ino_t inode = 0;
+    policy::Millis written_at{0};
+  };
+
+  // The holder's head, if there is a holder. We resign if that is another.
+  Result<std::optional<File>> Count(policy::Millis now);
+  [[nodiscard]] Sighting Sight(const File& file, const Sighting& before, policy::Millis now) const;
+  bool TrustedByAll(uid_t owner);
+  void RemoveFiles(const std::string& holder) const;
+
+  Folder& folder_;
+  std::vector<std::string> trust_;
+  std::string stem_;
+  std::string holder_;  // its files' name, without the ending
+  std::string own_;
+  std::string body_;
+  std::map<std::string, Sighting> sightings_;  // by file name
+  std::optional<policy::Millis> counted_at_;
+};
+
+}  // namespace giveway::board

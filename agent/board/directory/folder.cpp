@@ -1,0 +1,97 @@
+#include "agent/board/directory/folder.h"
+
+#include <fcntl.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <array>
+#include <random>
+
+namespace giveway::board {
+
+std::string RandomPart() {
+  std::random_device random;
+  return fmt::format("{:08x}{:08x}", random(), random());
+}
+
+std::chrono::nanoseconds File::ModifiedAt() const {
+  return std::chrono::seconds(status.st_mtim.tv_sec) +
+         std::chrono::nanoseconds(status.st_mtim.tv_nsec);
+}
+
+std::chrono::milliseconds File::Age() const {
+  return std::chrono::abs(std::chrono::duration_cast<std::chrono::milliseconds>(
+      std::chrono::system_clock::now().time_since_epoch() - ModifiedAt()));
+}
+
+Result<std::string> File::Read(std::size_t max_bytes) const {
+  if (static_cast<std::size_t>(status.st_size) > max_bytes) return Failure("it is too large");
+  return ReadAll(fd.Get(), name, max_bytes);
+}
+
+void Folder::Create() const {
+  std::error_code shows_when_writing;
+  if (std::filesystem::create_directories(path_, shows_when_writing)) chmod(path_.c_str(), 01777);
+}
+
+Result<std::set<std::string>> Folder::Names() const {
+  std::set<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator each(path_, error), end; !error && each != end;
+       each.increment(error)) {
+    std::string name = each->path().filename();
+    if (name.starts_with(kFilePrefix)) names.insert(std::move(name));
+  }
+  if (error && error != std::errc::no_such_file_or_directory) {
+    return Failure("cannot read the board {}: {}", path_.native(), error.message());
+  }
+  return names;
+}
+
+std::optional<File> Folder::OpenFile(const std::string& name) const {
+  File file{name,
+            UniqueFd(open((path_ / name).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC))};
+  // It has no name at all if it was replaced a moment ago.
+  if (!file.fd || fstat(file.fd.Get(), &file.status) != 0 || !S_ISREG(file.status.st_mode) ||
+      file.status.st_nlink > 1) {
+    return std::nullopt;
+  }
+  return file;
+}
+
+Result<> Folder::Write(const std::string& name, std::string_view text, mode_t mode,
+                       bool urgent) const {
+  const auto unwritable = [&]() -> Result<> {
+    return Failure("cannot write to the board {}: {}; it should be a directory with mode 1777",
+                   path_.native(), ErrnoText());
+  };
+  const auto draft = path_ / fmt::format("{}{}.draft", kFilePrefix, RandomPart());
+  const UniqueFd file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  auto written = file ? WriteAll(file.Get(), draft.native(), text) : unwritable();
+  if (written &&
+      (fchmod(file.Get(), mode) != 0 || rename(draft.c_str(), (path_ / name).c_str()) != 0)) {
+    written = unwritable();
+  }
+  if (!written) {
+    unlink(draft.c_str());
+  } else if (urgent) {
+    futimens(file.Get(), nullptr);
+  }
+  return written;
+}
+
+void Folder::Remove(const std::string& name) const { unlink((path_ / name).c_str()); }
+
+std::optional<uid_t> Folder::UidOf(const std::string& account) {
+  auto [known, is_new] = uids_.try_emplace(account);
+  if (is_new) {
+    passwd entry{};
+    passwd* found = nullptr;
+    std::array<char, 16384> strings;
+    getpwnam_r(account.c_str(), &entry, strings.data(), strings.size(), &found);
+    if (found != nullptr) known->second = entry.pw_uid;
+  }
+  return known->second;
+}
+
+}  // namespace giveway::board

@@ -1,0 +1,124 @@
+#include "agent/board/store/watch_cache.h"
+
+#include <sys/eventfd.h>
+
+#include <algorithm>
+
+#include "common/json_fields.h"
+
+namespace giveway::board {
+namespace {
+
+using Concern = Leadership::Concern;
+
+Concern ConcernOf(const Envelope& envelope, const std::string& id) {
+  if (!envelope.concerns) return Concern::kUnknown;
+  const bool named = std::count(envelope.concerns->begin(), envelope.concerns->end(), id) > 0;
+  return named ? Concern::kUs : Concern::kOthersOnly;
+}
+
+Envelope OpenEnvelope(const std::string& value) {
+  auto envelope = json::Decode<Envelope>(value);
+  if (!envelope || envelope->version != Envelope::kVersion || envelope->written_ms < 0) {
+    return {.news = News::kChange};
+  }
+  return std::move(*envelope);
+}
+
+}  // namespace
+
+WatchCache::WatchCache() : bell_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {}
+
+void WatchCache::Replace(const std::map<std::string, std::string>& all) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(values_, [&](const auto& held) {
+    if (all.contains(held.first)) return false;
+    Note(held.first, News::kUrgent);
+    return true;
+  });
+  for (const auto& [key, value] : all) Deliver(key, {OpenEnvelope(value), Instant::clock::now()});
+}
+
+void WatchCache::Set(const std::string& key, const std::string& value, Instant written) {
+  CachedValue cached{OpenEnvelope(value), written, true};
+  const std::lock_guard lock(mutex_);
+  Deliver(key, std::move(cached));
+}
+
+void WatchCache::Erase(const std::string& key) {
+  const std::lock_guard lock(mutex_);
+  // A vacancy wakes the agent, but says nothing about its plan.
+  const Concern before = concern_;
+  if (values_.erase(key) > 0) Note(key, News::kUrgent);
+  concern_ = before;
+}
+
+void WatchCache::Confirm(Instant asked) {
+  const std::lock_guard lock(mutex_);
+  confirmed_at_ = std::max(confirmed_at_, asked);
+}
+
+void WatchCache::Attend(const Interest& interest) {
+  const std::lock_guard lock(mutex_);
+  if (interest.leadership != interest_.leadership) concern_ = Concern::kUnknown;
+  interest_ = interest;
+}
+
+std::shared_ptr<const CachedValue> WatchCache::Find(const std::string& key) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = values_.find(key);
+  return found == values_.end() ? nullptr : found->second;
+}
+
+std::vector<std::shared_ptr<const CachedValue>> WatchCache::Records() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::shared_ptr<const CachedValue>> records;
+  for (const auto& [key, cached] : values_) {
+    if (key.starts_with(kRecordKeyPrefix)) records.push_back(cached);
+  }
+  return records;
+}
+
+std::size_t WatchCache::Size() const {
+  const std::lock_guard lock(mutex_);
+  return values_.size();
+}
+
+Instant WatchCache::ConfirmedAt() const {
+  const std::lock_guard lock(mutex_);
+  return confirmed_at_;
+}
+
+News WatchCache::TakeRecordNews() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(record_news_, News::kNone);
+}
+
+Concern WatchCache::TakeConcern() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(concern_, Concern::kOthersOnly);
+}
+
+void WatchCache::Deliver(const std::string& key, CachedValue cached) {
+  std::shared_ptr<const CachedValue>& held = values_[key];
+  if (held && held->envelope == cached.envelope) return;
+  if (cached.witnessed) {
+    Note(key, cached.envelope.news, ConcernOf(cached.envelope, interest_.own_id));
+  } else {
+    // In a listing, the last write may hide one that mattered more.
+    Note(key, News::kUrgent);
+  }
+  held = std::make_shared<const CachedValue>(std::move(cached));
+}
+
+void WatchCache::Note(const std::string& key, News news, Concern concern) {
+  const bool others_record = key.starts_with(kRecordKeyPrefix) && key != interest_.own_record;
+  const bool for_us = key == interest_.leadership && concern != Concern::kOthersOnly;
+  if (others_record) record_news_ = std::max(record_news_, news);
+  if (for_us) concern_ = std::max(concern_, concern);
+  if (news == News::kUrgent && (others_record ? interest_.records : for_us)) {
+    eventfd_write(bell_.Get(), 1);
+  }
+}
+
+}  // namespace giveway::board

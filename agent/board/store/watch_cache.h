@@ -1,0 +1,87 @@
+// The mirror of a store's keys, between the thread that feeds it and the agent's.
+#pragma once
+
+#include <array>
+#include <mutex>
+
+#include "agent/board/store/store.h"
+#include "common/file.h"
+
+namespace giveway::board {
+
+inline constexpr std::string_view kRecordKeyPrefix = "record-";
+
+constexpr auto EnumNames(News) {
+  return std::to_array<std::string_view>({"none", "change", "urgent"});
+}
+
+// The form of every value in a store.
+struct Envelope {
+  static constexpr int kVersion = 1;
+
+  int version = 0;
+  News news = News::kNone;
+  std::int64_t written_ms = 0;  // since the epoch
+  std::string packed;
+  std::optional<std::vector<std::string>> concerns;  // of a bulletin
+
+  bool operator==(const Envelope&) const = default;
+
+  static void Fields(auto& self, auto&& field) {
+    field("version", self.version);
+    field("news", self.news);
+    field("written_ms", self.written_ms);
+    field("packed", self.packed);
+    field("concerns", self.concerns);
+  }
+};
+
+struct CachedValue {
+  Envelope envelope;  // empty if the value is none that this release can read
+  Instant arrived;
+  bool witnessed = false;  // it arrived as it was written, and was not found in a listing
+};
+
+class WatchCache final : public Mirror {
+ public:
+  // Whose news wakes the agent.
+  struct Interest {
+    std::string own_id;
+    std::string own_record;
+    std::string leadership;  // empty while the agent holds it
+    bool records = true;
+  };
+
+  WatchCache();
+
+  void Replace(const std::map<std::string, std::string>& all) override;
+  void Set(const std::string& key, const std::string& value, Instant written) override;
+  void Erase(const std::string& key) override;
+  void Confirm(Instant asked) override;
+
+  void Attend(const Interest& interest);
+  // Null if the key is absent. The same letter for as long as the key keeps its value.
+  [[nodiscard]] std::shared_ptr<const CachedValue> Find(const std::string& key) const;
+  [[nodiscard]] std::vector<std::shared_ptr<const CachedValue>> Records() const;
+  [[nodiscard]] std::size_t Size() const;
+  [[nodiscard]] Instant ConfirmedAt() const;
+  [[nodiscard]] News TakeRecordNews();
+  // Of the seat's news since the last call.
+  [[nodiscard]] Leadership::Concern TakeConcern();
+  [[nodiscard]] int Bell() const { return bell_.Get(); }
+
+ private:
+  void Deliver(const std::string& key, CachedValue cached);
+  void Note(const std::string& key, News news,
+            Leadership::Concern concern = Leadership::Concern::kUnknown);
+
+  UniqueFd bell_;
+  mutable std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<const CachedValue>> values_;
+  Instant confirmed_at_ = Instant::min();
+  Interest interest_;
+  News record_news_ = News::kNone;
+  Leadership::Concern concern_ = Leadership::Concern::kUnknown;
+};
+
+}  // namespace giveway::board

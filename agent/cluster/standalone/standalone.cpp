@@ -1,0 +1,192 @@
+#include "agent/cluster/standalone/standalone.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "agent/cluster/standalone/application_page.h"
+#include "agent/cluster/standalone/master_state.h"
+#include "agent/http/client.h"
+
+namespace giveway::cluster {
+namespace {
+
+// Stands for "as many as there is room for".
+constexpr int kUnlimitedExecutors = 1'000'000;
+
+// Only an application's page shows that it asks for more or less. So that the master's load does
+// not grow with their number, the pages that no agent vouches for take turns.
+constexpr std::size_t kTurnsInAReading = 8;
+// What a page asks for is believed for this many readings.
+constexpr std::int64_t kDemandLifetime = 5;
+
+struct KnownPage {
+  ApplicationPage page;
+  std::int64_t reading = 0;                    // the one that fetched it
+  std::optional<std::set<std::string>> claim;  // what its agent reported then
+};
+
+std::optional<std::set<std::string>> ClaimOf(const Reported& reported, const std::string& id) {
+  const auto claim = reported.find(id);
+  return claim == reported.end() ? std::nullopt : std::optional(claim->second);
+}
+
+bool Vouches(const std::optional<std::set<std::string>>& claim, const ApplicationPage& page) {
+  std::set<std::string> ids;
+  for (const policy::Executor& executor : page.executors) ids.insert(executor.id);
+  return claim == ids;
+}
+
+bool HoldsCores(const ApplicationPage& page, std::int64_t millicores) {
+  for (const policy::Executor& executor : page.executors) millicores -= executor.size.millicores;
+  return millicores == 0;
+}
+
+bool AsksForMore(const ApplicationPage& page) {
+  return page.executor_limit.value_or(kUnlimitedExecutors) > std::ssize(page.executors);
+}
+
+void AddPage(const ApplicationPage& page, const std::set<std::string>& alive_nodes,
+             policy::Application& application) {
+  std::int64_t& millicores = application.executor_size.millicores;
+  for (const policy::Executor& executor : page.executors) {
+    if (!executor.other_profile && (millicores == 0 || executor.size.millicores < millicores)) {
+      millicores = executor.size.millicores;
+    }
+    if (alive_nodes.contains(executor.node)) application.executors.push_back(executor);
+  }
+  application.wanted =
+      std::min(page.executor_limit.value_or(kUnlimitedExecutors), kUnlimitedExecutors);
+  if (page.core_limit) {
+    // Until it has an executor their size is unknown, and this is only an upper bound.
+    application.max_executors =
+        static_cast<int>(*page.core_limit * 1000L / std::max(millicores, 1000L));
+  }
+}
+
+// Pages are read one after another, so a move in between can show one room as taken twice.
+Result<> CheckFit(const View& view) {
+  std::map<std::string, policy::Resources> load;
+  for (const policy::Application& application : view.applications) {
+    for (const policy::Executor& executor : application.executors) {
+      load[executor.node] += {executor.size.millicores, executor.size.memory_mib};
+    }
+  }
+  for (const policy::Node& node : view.nodes) {
+    load[node.id] += node.other_load;
+    if (!load[node.id].FitsIn(node.capacity)) {
+      return Failure("{} shows more on worker {} than fits there", view.url, node.id);
+    }
+  }
+  return {};
+}
+
+class Standalone final : public Manager {
+ public:
+  Standalone(const config::ClusterAccess& access, policy::Millis timeout)
+      : urls_(access.urls), client_({.timeout = timeout, .tls = {.ca_file = access.ca_file}}) {}
+
+  Result<View> Read(const Reported& reported) override {
+    std::string problems;
+    // The master that answered last stays at the front.
+    for (std::size_t tried = 0; tried < urls_.size(); ++tried) {
+      auto view = ReadMaster(urls_.front(), reported);
+      if (view && !CheckFit(*view)) view = ReadMaster(urls_.front(), reported);
+      if (view && !CheckFit(*view)) {
+        pages_.clear();
+        view = ReadMaster(urls_.front(), reported);
+      }
+      const auto sound = view.and_then(CheckFit);
+      if (sound) return view;
+      problems += (problems.empty() ? "" : "; ") + sound.error().message;
+      pages_.clear();
+      std::rotate(urls_.begin(), urls_.begin() + 1, urls_.end());
+    }
+    return Failure("{}", problems);
+  }
+
+ private:
+  Result<View> ReadMaster(const std::string& url, const Reported& reported) {
+    const auto json = client_.Fetch(url + "/json/");
+    if (!json) return ErrorOf(json);
+    auto state = ParseMasterState(*json);
+    if (!state) {
+      return Failure("{} does not answer as a standalone master does: {}", url,
+                     state.error().message);
+    }
+    if (!state->not_ready.empty()) return Failure("the master at {} is {}", url, state->not_ready);
+
+    View view{url, std::move(state->nodes), std::move(state->waiting_drivers)};
+    std::set<std::string> alive_nodes;
+    for (const policy::Node& node : view.nodes) alive_nodes.insert(node.id);
+    ++readings_;
+    KeepPagesThatHold(*state, reported);
+    for (auto& [application, millicores] : state->registered) {
+      const auto claim = ClaimOf(reported, application.id);
+      if (!pages_.contains(application.id)) {
+        auto page = ReadPage(url, application.id);
+        if (!page) return ErrorOf(page);
+        if (!*page) continue;
+        pages_[application.id] = {std::move(**page), readings_, claim};
+      }
+      const KnownPage& known = pages_[application.id];
+      AddPage(known.page, alive_nodes, application);
+      if (readings_ - known.reading >= kDemandLifetime && !Vouches(claim, known.page)) {
+        application.wanted =
+            std::min(*application.wanted, static_cast<int>(application.executors.size()));
+      }
+      // Behind the master's reverse proxy, the link is a path.
+      const std::string& link = known.page.driver_url;
+      view.driver_urls[application.id] = link.starts_with('/') ? url + link : link;
+      view.applications.push_back(std::move(application));
+    }
+    return view;
+  }
+
+  // Forgets the pages that are known to have changed, and those whose turn it is. Half of the turns
+  // are kept for applications that wait.
+  void KeepPagesThatHold(const MasterState& state, const Reported& reported) {
+    auto before = std::exchange(pages_, {});
+    std::vector<std::pair<std::int64_t, std::string>> in_line;
+    for (const auto& [application, millicores] : state.registered) {
+      auto known = before.extract(application.id);
+      if (!known || !HoldsCores(known.mapped().page, millicores)) continue;
+      const auto claim = ClaimOf(reported, application.id);
+      if (!Vouches(claim, known.mapped().page)) {
+        if (claim && claim != known.mapped().claim) continue;
+        in_line.emplace_back(known.mapped().reading, application.id);
+      }
+      pages_.insert(std::move(known));
+    }
+    std::sort(in_line.begin(), in_line.end());
+    std::size_t turns = 0;
+    for (const auto& [reading, id] : in_line) {
+      if (turns < kTurnsInAReading / 2 && AsksForMore(pages_[id].page)) turns += pages_.erase(id);
+    }
+    for (const auto& [reading, id] : in_line) {
+      if (turns < kTurnsInAReading) turns += pages_.erase(id);
+    }
+  }
+
+  Result<std::optional<ApplicationPage>> ReadPage(const std::string& url, const std::string& id) {
+    const std::string address = url + "/app/?appId=" + http::Escape(id);
+    const auto html = client_.Fetch(address);
+    if (!html) return ErrorOf(html);
+    auto page = ParseApplicationPage(*html);
+    if (!page) return Failure("cannot read {}: {}", address, page.error().message);
+    return page;
+  }
+
+  std::vector<std::string> urls_;
+  http::Client client_;
+  std::map<std::string, KnownPage> pages_;
+  std::int64_t readings_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Manager> ConnectStandalone(const config::ClusterAccess& access,
+                                           policy::Millis timeout) {
+  return std::make_unique<Standalone>(access, timeout);
+}
+
+}  // namespace giveway::cluster

@@ -1,0 +1,1 @@
+giveway_library(giveway_driver SOURCES plugin.cpp rest.cpp LINKS giveway_http giveway_policy)

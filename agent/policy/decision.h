@@ -1,0 +1,158 @@
+// What should happen, across the whole cluster. An agent carries out only its own part.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "agent/policy/snapshot.h"
+
+namespace giveway::policy {
+
+// What giving one executor back is expected to cost.
+struct Price {
+  Millis task_wait{0};
+  bool task_wait_unknown = false;  // tasks run, and nothing tells how long they take
+  std::int64_t moved_bytes = 0;    // to the application's other executors
+  std::int64_t parked_bytes = 0;   // to local disk
+  std::int64_t lost_bytes = 0;
+  std::int64_t reloaded_bytes = 0;  // streaming state, from its checkpoint
+
+  static void Fields(auto& self, auto&& field) {
+    field("task_wait_ms", self.task_wait);
+    field("task_wait_unknown", self.task_wait_unknown);
+    field("moved_bytes", self.moved_bytes);
+    field("parked_bytes", self.parked_bytes);
+    field("lost_bytes", self.lost_bytes);
+    field("reloaded_bytes", self.reloaded_bytes);
+  }
+};
+
+enum class Reason {
+  kFirstExecutor,
+  kIdle,
+  kFairShare,
+  kOwned,
+  kOverLimit,
+  kTurn,
+  kHeadroom,
+  kPreemption
+};
+
+constexpr auto EnumNames(Reason) {
+  return std::to_array<std::string_view>({"first_executor", "idle", "fair_share", "owned",
+                                          "over_limit", "turn", "headroom", "preemption"});
+}
+
+struct Drain {
+  std::string application;
+  std::string executor;
+  std::string node;
+  std::string beneficiary;  // an application id; empty for headroom or a limit
+  Reason reason = Reason::kFairShare;
+  Price price;
+  // Where the cache goes: to peers with room first if `migrate`, then to disk if that is served.
+  bool migrate = true;
+  bool may_lose = false;  // otherwise the drain is called off if a block finds no place
+  Millis grace{0};        // for running tasks
+  bool kill_after_grace = false;
+  std::optional<Millis> kill_in;  // when a first executor's bound is expected to end its tasks
+
+  static void Fields(auto& self, auto&& field) {
+    field("application", self.application);
+    field("executor", self.executor);
+    field("node", self.node);
+    field("beneficiary", self.beneficiary);
+    field("reason", self.reason);
+    field("price", self.price);
+    field("migrate", self.migrate);
+    field("may_lose", self.may_lose);
+    field("grace_ms", self.grace);
+    field("kill_after_grace", self.kill_after_grace);
+    field("kill_in_ms", self.kill_in);
+  }
+};
+
+// Calls off a drain that nobody needs any more.
+struct Recall {
+  std::string application;
+  std::string executor;
+  bool exchanged = false;  // its room is still needed, and another drain makes it sooner
+
+  static void Fields(auto& self, auto&& field) {
+    field("application", self.application);
+    field("executor", self.executor);
+    field("exchanged", self.exchanged);
+  }
+};
+
+// Ends a drain's wait for tasks, because a first executor is due. It is repeated while it holds.
+struct Kill {
+  std::string application;
+  std::string executor;
+
+  static void Fields(auto& self, auto&& field) {
+    field("application", self.application);
+    field("executor", self.executor);
+  }
+};
+
+// Where one application stands. Counts are executors of its default profile.
+struct Standing {
+  std::string application;
+  std::string consumer;
+  int held = 0;    // without those that are draining
+  int wanted = 0;  // within its own minimum and maximum
+  int target = 0;  // what it holds once the planned moves are done
+  std::optional<int> cap;
+  std::string waiting;  // if target < wanted: why it gets no more now, as a clause for an operator
+  std::string note;     // if not empty: why its claim of a consumer, or the plan, is not followed
+  // By executor, if that one alone went. For the observer's application; in a single look, for all.
+  std::map<std::string, Price> prices;
+
+  std::map<std::string, int> borrowed_slots;  // by executor: tasks that it may run beyond its own
+  std::int64_t borrowable_millicores = 0;     // in a single look: what a higher max_slots would add
+  bool warm = false;                          // Spark's idle time-out is to leave it an executor
+
+  static void Fields(auto& self, auto&& field) {
+    field("application", self.application);
+    field("consumer", self.consumer);
+    field("held", self.held);
+    field("wanted", self.wanted);
+    field("target", self.target);
+    field("cap", self.cap);
+    field("waiting", self.waiting);
+    field("note", self.note);
+    field("prices", self.prices);
+    field("borrowed_slots", self.borrowed_slots);
+    field("borrowable_millicores", self.borrowable_millicores);
+    field("warm", self.warm);
+  }
+};
+
+struct Decision {
+  std::vector<Standing> standings;  // one per application, by id
+  std::vector<Drain> drains;        // to start now, after the caps
+  std::vector<Recall> recalls;
+  std::vector<Kill> kills;
+  Notice notice;                          // to publish for the snapshot's own application
+  std::optional<Millis> decide_again_in;  // when a timer runs out, even if nothing else changes
+
+  static void Fields(auto& self, auto&& field) {
+    field("standings", self.standings);
+    field("drains", self.drains);
+    field("recalls", self.recalls);
+    field("kills", self.kills);
+    field("notice", self.notice);
+    field("decide_again_in_ms", self.decide_again_in);
+  }
+};
+
+// Why an executor is given back, as a clause for an operator.
+[[nodiscard]] std::string Describe(Reason reason);
+
+}  // namespace giveway::policy

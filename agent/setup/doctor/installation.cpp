@@ -1,0 +1,104 @@
+// Giveway's own files: the program, the jar and the configuration.
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "agent/driver/setting.h"
+#include "agent/setup/doctor/daemons.h"
+#include "agent/setup/doctor/rights.h"
+#include "agent/setup/doctor/site.h"
+
+namespace giveway::doctor {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A zip file ends with the list of its members, and a record that marks that end.
+bool IsWholeJar(const std::string& bytes) {
+  const auto plugin = bytes.rfind("io/giveway/spark/GivewayPlugin.class");
+  return plugin != std::string::npos && bytes.find("PK\5\6", plugin) != std::string::npos;
+}
+
+Fix Reinstall(const fs::path& prefix) {
+  // Each kind of package has a file that the others lack.
+  if (StatusOf(prefix / "lib/tmpfiles.d/giveway.conf")) {
+    return {"In the folder that holds the package, install it again",
+            {AsRoot({"dpkg", "-i"}) + " giveway_" GIVEWAY_VERSION "_*.deb"}};
+  }
+  const Commands restart = IsSidecarEnabled()
+                               ? Commands{AsRoot({"systemctl", "try-restart", "giveway-shuffle"})}
+                               : Commands();
+  if (StatusOf(prefix / "lib/giveway/licences")) {
+    utsname system{};
+    uname(&system);
+    const auto tarball = fmt::format("giveway-{}-linux-{}.tar.gz", GIVEWAY_VERSION, system.machine);
+    return {
+        "In the folder that holds the tarball, unpack it again",
+        Commands{AsOwnerOf(prefix, {"tar", "-xf", tarball, "--strip-components=1", "-C", prefix})} +
+            restart};
+  }
+  return {
+      "In Giveway's source folder, install it again",
+      Commands{AsOwnerOf(prefix, {"cmake", "--install", "build", "--prefix", prefix})} + restart};
+}
+
+bool IsAbsent(const fs::path& path) { return !StatusOf(path) && errno != EACCES; }
+
+// The one that agents read.
+std::string ConfigPathOf(const Site& site) {
+  const std::string for_drivers =
+      driver::Setting(site.defaults.value_or(SparkProperties()), "spark.giveway.config");
+  for (const std::string& named : {site.options.config, for_drivers, Variable("GIVEWAY_CONFIG")}) {
+    if (!named.empty()) return fs::absolute(named);
+  }
+  constexpr const char* kUsualPath = "/etc/giveway/giveway.toml";
+  return IsAbsent(kUsualPath) ? "" : kUsualPath;
+}
+
+// A mistake's message begins with "FILE:LINE:".
+long LineOfMistake(const std::string& message, const std::string& path) {
+  const auto rest = Split(message.substr(std::min(Printable(path).size(), message.size())), ':');
+  return rest.empty() ? 1 : ParseInt(rest.front()).value_or(1);
+}
+
+}  // namespace
+
+void CheckInstallation(Site& site, Findings& findings) {
+  CheckOpenToAll(site.Program(), R_OK | X_OK, findings);
+  const fs::path jar = site.Jar();
+  if (IsAbsent(jar) || (CheckOpenToAll(jar, R_OK, findings) && !IsWholeJar(TextOf(jar)))) {
+    findings.Fail("jar-damaged",
+                  fmt::format("{} is {}, and Spark does not start without a jar that it is told "
+                              "to load",
+                              jar.native(), IsAbsent(jar) ? "missing" : "damaged"),
+                  Reinstall(site.prefix));
+  }
+  findings.Conclude(fmt::format("{} with its jar, in {}", GIVEWAY_VERSION, site.prefix.native()));
+}
+
+void CheckConfig(Site& site, Findings& findings) {
+  const std::string& path = site.config_path = ConfigPathOf(site);
+  if (path.empty()) {
+    site.config.emplace();
+    return findings.Conclude("there is no file, so the defaults hold");
+  }
+  if (IsAbsent(path)) {
+    return findings.Fail(
+        "config-missing", fmt::format("{} is not there, so no agent starts", path),
+        {"Copy it from another host, or for equal shares", AppendLines(path, {"version = 1"})});
+  }
+  if (!CheckOpenToAll(path, R_OK, findings)) return;
+  auto config = config::Load(path);
+  if (!config) {
+    return findings.Fail("config-invalid", config.error().message,
+                         {"No new agent starts until you correct that line",
+                          EditLine(path, LineOfMistake(config.error().message, path))});
+  }
+  findings.Conclude(fmt::format("{}: {}, plan {}", path,
+                                Count(std::ssize(config->settings.consumers), "consumer"),
+                                config::Hash(config->settings)));
+  site.config = std::move(*config);
+}
+
+}  // namespace giveway::doctor

@@ -1,0 +1,56 @@
+// The checks, and what each learns for those after it.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/cluster/manager.h"
+#include "agent/cluster/yarn/hadoop_conf.h"
+#include "agent/config/config.h"
+#include "agent/setup/doctor/doctor.h"
+#include "agent/setup/doctor/findings.h"
+#include "agent/setup/doctor/host.h"
+#include "common/spark_properties.h"
+
+namespace giveway::doctor {
+
+struct Site {
+  Options options;
+  std::vector<Process> processes;
+  std::filesystem::path prefix;  // of this installation
+
+  std::filesystem::path spark_home;
+  std::filesystem::path conf_dir;
+  std::optional<SparkProperties> defaults;  // absent without a Spark, or if they cannot be read
+  std::string config_path;                  // empty if there is no file
+  std::optional<config::Config> config;
+  config::ManagerKind kind = config::ManagerKind::kUnknown;
+  std::optional<cluster::View> view;
+  std::filesystem::path hadoop_dir;
+  std::optional<cluster::HadoopConf> hadoop;  // on YARN only
+
+  [[nodiscard]] std::filesystem::path Program() const { return prefix / "bin/giveway"; }
+  [[nodiscard]] std::filesystem::path Jar() const {
+    return prefix / "share/giveway/giveway-spark.jar";
+  }
+  [[nodiscard]] std::filesystem::path DefaultsFile() const {
+    return conf_dir / "spark-defaults.conf";
+  }
+};
+
+// In the order in which their fixes are safe to apply: Giveway is switched on last.
+void CheckInstallation(Site& site, Findings& findings);
+void CheckSpark(Site& site, Findings& findings);
+void CheckConfig(Site& site, Findings& findings);
+void CheckManager(Site& site, Findings& findings);
+void CheckBoard(Site& site, Findings& findings);
+void CheckShuffle(Site& site, Findings& findings);
+void CheckSettings(Site& site, Findings& findings);
+void CheckPrepared(Site& site, Findings& findings);
+
+// The defaults as they are, or as they will be once Giveway is switched on.
+[[nodiscard]] SparkProperties IntendedSettings(const Site& site);
+
+}  // namespace giveway::doctor

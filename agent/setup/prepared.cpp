@@ -1,0 +1,112 @@
+#include "agent/setup/prepared.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <set>
+
+#include "agent/driver/setting.h"
+#include "agent/setup/switch_on.h"
+#include "common/digest.h"
+#include "common/file.h"
+#include "common/json_fields.h"
+#include "common/text.h"
+
+namespace giveway::setup {
+
+std::string StampOf(const Prepared& prepared) {
+  const std::filesystem::path home = prepared.spark_home;
+  std::set<std::filesystem::path> files = {home / "python/lib/pyspark.zip",
+                                           prepared.java_home + "/lib/modules"};
+  std::error_code error;
+  for (const auto& jar : std::filesystem::directory_iterator(home / "jars", error)) {
+    files.insert(jar.path());
+  }
+  Digest digest;
+  for (const std::filesystem::path& file : files) {
+    struct stat status{};
+    std::ignore = stat(file.c_str(), &status);
+    digest.Add(file.native()).Add(status.st_size).Add(status.st_mtim.tv_sec);
+  }
+  return digest.Hex();
+}
+
+std::string JavaChoice(const std::string& spark_home) {
+  std::string lines;
+  const auto script = ReadFile(ConfDir(spark_home) / "spark-env.sh", 1 << 20).value_or("");
+  for (const std::string& line : Split(script, '\n')) {
+    const std::string code = line.substr(0, line.find('#'));
+    if (code.find("JAVA_HOME=") != std::string::npos) lines += Trim(code);
+  }
+  // As a digest, since the lines could hold a secret too.
+  if (!lines.empty()) return Digest().Add(lines).Hex();
+  const char* home = std::getenv("JAVA_HOME");
+  const char* path = std::getenv("PATH");
+  const bool has_home = home != nullptr && *home != '\0';
+  for (const std::string& folder : has_home ? std::vector{std::string(home) + "/bin"}
+                                            : Split(path == nullptr ? "" : path, ':')) {
+    std::error_code error;
+    auto java = std::filesystem::canonical(folder + "/java", error);
+    if (!error) return java;
+  }
+  return "";
+}
+
+Result<Prepared> ReadPrepared(const std::filesystem::path& folder) {
+  const auto text = ReadFile(folder / kPreparedManifest, 1 << 20);
+  if (!text) return ErrorOf(text);
+  auto prepared = json::Decode<Prepared>(*text);
+  if (!prepared || prepared->version != Prepared().version) {
+    return Failure("{} is damaged, or from a later release", (folder / kPreparedManifest).native());
+  }
+  return prepared;
+}
+
+Result<> CheckPrepared(const std::filesystem::path& folder, const std::string& spark_home) {
+  const auto prepared = ReadPrepared(folder);
+  if (!prepared) return ErrorOf(prepared);
+  std::error_code error;
+  if (!spark_home.empty() &&
+      !std::filesystem::equivalent(spark_home, prepared->spark_home, error)) {
+    return Failure("{} was prepared for the Spark in {}", folder.native(), prepared->spark_home);
+  }
+  if (prepared->java_choice != JavaChoice(prepared->spark_home)) {
+    return Failure("{} was prepared for the Java in {}", folder.native(), prepared->java_home);
+  }
+  if (prepared->stamp != StampOf(*prepared)) {
+    return Failure("Spark or Java has changed since {} was prepared", folder.native());
+  }
+  for (const char* part : {kPreparedArchive, prepared->pyspark.c_str()}) {
+    if (!std::filesystem::exists(folder / part, error)) {
+      return Failure("{} is missing", (folder / part).native());
+    }
+  }
+  return {};
+}
+
+// The archive works only if Spark's jars come first on the class path. That must change nothing.
+std::string WhyNoArchive(const std::filesystem::path& folder, const std::filesystem::path& conf_dir,
+                         const SparkProperties& existing) {
+  const std::string master = driver::Setting(existing, "spark.master");
+  const bool may_be_yarn =
+      std::getenv("HADOOP_CONF_DIR") != nullptr || std::getenv("YARN_CONF_DIR") != nullptr;
+  if (master.empty() ? may_be_yarn : !master.starts_with("spark://")) {
+    return "it is for standalone clusters, since elsewhere a node's own Spark may be another one";
+  }
+  const std::string class_path = driver::Setting(existing, "spark.executor.extraClassPath");
+  if (!class_path.empty() && class_path != kJarsFirst) {
+    return "spark.executor.extraClassPath puts other classes before Spark's";
+  }
+  const auto prepared = ReadPrepared(folder);
+  if (!prepared) return "run `giveway prepare` on this host first, and then this command again";
+  std::error_code error;
+  for (const std::string& name : prepared->resources) {
+    if (!conf_dir.empty() && std::filesystem::exists(conf_dir / name, error)) {
+      return fmt::format("one of Spark's jars would hide {}", (conf_dir / name).native());
+    }
+  }
+  return "";
+}
+
+}  // namespace giveway::setup

@@ -1,0 +1,3 @@
+giveway_library(giveway_snapshot
+  SOURCES input.cpp queues.cpp
+  LINKS giveway_board giveway_cluster)

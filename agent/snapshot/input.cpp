@@ -1,0 +1,197 @@
+#include "agent/snapshot/input.h"
+
+#include <algorithm>
+#include <set>
+#include <tuple>
+
+#include "agent/cluster/holdings.h"
+#include "agent/snapshot/queues.h"
+#include "common/file.h"
+#include "common/json_fields.h"
+
+namespace giveway::snapshot {
+namespace {
+
+constexpr std::size_t kMaxRecordingBytes = 256 << 20;
+
+AgentState StateOf(const board::Entry& entry, const Viewpoint& viewpoint) {
+  if (!entry.live) return AgentState::kSilent;
+  if (entry.record.dry_run) return AgentState::kDryRun;
+  if (!viewpoint.plan_hash.empty() && entry.record.plan_hash != viewpoint.plan_hash) {
+    return AgentState::kOtherPlan;
+  }
+  return AgentState::kLive;
+}
+
+// A standalone master knows an executor's memory, and only the driver its cores.
+void AddExecutorSize(const cluster::View& view, const policy::Resources& asked,
+                     policy::Resources& size) {
+  if (view.kind == config::ManagerKind::kStandalone) size.millicores = asked.millicores;
+  if (view.kind == config::ManagerKind::kStandalone || size.memory_mib > 0 || asked.memory_mib == 0)
+    return;
+  const cluster::Booking& booking = view.booking;
+  const std::int64_t step = std::max<std::int64_t>(booking.memory_step_mib, 1);
+  if (booking.cores) size = asked;
+  size.memory_mib = (std::max(asked.memory_mib, booking.least_memory_mib) + step - 1) / step * step;
+}
+
+// What stays true of an application when its agent falls silent.
+void AddSettings(const policy::Application& reported, policy::Application& listed) {
+  if (!reported.user.empty()) listed.user = reported.user;
+  listed.consumer = reported.consumer;
+  listed.tags.insert(listed.tags.end(), reported.tags.begin(), reported.tags.end());
+  if (reported.priority != 0) listed.priority = reported.priority;
+  listed.min_executors = reported.min_executors;
+  if (reported.max_executors) {
+    listed.max_executors =
+        std::min(*reported.max_executors, listed.max_executors.value_or(*reported.max_executors));
+  }
+}
+
+// For an application whose containers the manager does not list.
+void TakeExecutorsOnTrust(const policy::Application& reported, policy::Application& listed,
+                          std::vector<policy::Node>& nodes) {
+  const bool counted = listed.unlisted_executors > 0;
+  bool sized = false;
+  for (policy::Executor executor : reported.executors) {
+    // Without a size, not even its own agent saw the container: Hadoop 2.8 lists none. Then one
+    // that its driver has let go is still there only while the manager's count says so.
+    const bool seen = executor.size.memory_mib > 0;
+    if (!seen && (counted ? listed.unlisted_executors == 0 : !executor.facts)) continue;
+    if (!seen) executor.size = listed.executor_size;
+    const auto node = std::find_if(nodes.begin(), nodes.end(),
+                                   [&](const auto& each) { return each.id == executor.node; });
+    if (node == nodes.end() || !executor.size.FitsIn(node->other_load)) continue;
+    cluster::TakeOffLoad(executor.size, *node);
+    if (executor.size.FitsIn(listed.other_load)) listed.other_load -= executor.size;
+    listed.unlisted_executors = std::max(listed.unlisted_executors - 1, 0);
+    listed.executors.push_back(std::move(executor));
+    sized |= seen;
+  }
+  if (sized) listed.other_load = reported.other_load;
+}
+
+void AddLiveFacts(const policy::Application& reported, policy::Application& listed) {
+  listed.fixed = reported.fixed;
+  // What a fixed application asks the manager for is what it would really take.
+  if (listed.fixed.empty()) listed.wanted = reported.wanted;
+  listed.cap = reported.cap;
+  listed.idle_for = reported.idle_for;
+  listed.keeps = reported.keeps;
+  listed.work = reported.work;
+  listed.notice = reported.notice;
+  if (reported.preemption_request) listed.preemption_request = reported.preemption_request;
+  std::map<std::string_view, const policy::Executor*> by_id;
+  for (const policy::Executor& executor : reported.executors) {
+    by_id[executor.id] = &executor;
+    if (!executor.container.empty()) by_id[executor.container] = &executor;
+  }
+  for (policy::Executor& executor : listed.executors) {
+    const auto found = by_id.find(executor.id);
+    if (found == by_id.end()) continue;
+    executor.id = found->second->id;
+    executor.facts = found->second->facts;
+    if (found->second->draining) executor.draining = found->second->draining;
+    if (!executor.container.empty() && executor.facts)
+      executor.other_profile = found->second->other_profile;
+  }
+}
+
+}  // namespace
+
+DecisionInput Assemble(const policy::Settings& settings, const cluster::View& view,
+                       const board::Entries& entries, const Viewpoint& viewpoint) {
+  DecisionInput input{.cluster_url = view.url,
+                      .settings = settings,
+                      .snapshot = {.may_grow = view.kind == config::ManagerKind::kKubernetes,
+                                   .nodes = view.nodes,
+                                   .applications = view.applications}};
+  const std::set<std::string> hidden(view.hidden.begin(), view.hidden.end());
+  for (policy::Application& application : input.snapshot.applications) {
+    AgentState& state = input.agents[application.id];
+    const auto entry = entries.find(application.id);
+    if (entry == entries.end()) {
+      application.fixed = hidden.contains(application.id) && !application.wanted
+                              ? "the manager hides it from us, and it has no agent"
+                              : "it has no agent";
+      continue;
+    }
+    const board::Record& record = entry->second.record;
+    state = StateOf(entry->second, viewpoint);
+    AddSettings(record.application, application);
+    AddExecutorSize(view, record.application.executor_size, application.executor_size);
+    if (state != AgentState::kSilent && hidden.contains(application.id)) {
+      TakeExecutorsOnTrust(record.application, application, input.snapshot.nodes);
+    }
+    if (state != AgentState::kSilent) AddLiveFacts(record.application, application);
+    if (state == AgentState::kSilent) application.fixed = "its agent has fallen silent";
+    application.other_plan = state == AgentState::kOtherPlan;
+    if (application.other_plan) application.fixed = "its agent follows another plan";
+    if (state == AgentState::kDryRun && !viewpoint.what_if)
+      application.fixed = "it is in a dry run";
+    input.snapshot.first_rules |=
+        state == AgentState::kLive && record.rules_version < policy::kRulesVersion;
+    for (policy::Reclaim reclaim : record.reclaims) {
+      reclaim.order.application = application.id;
+      input.reclaims.push_back(std::move(reclaim));
+    }
+  }
+  FollowQueues(view.queues, input.settings, input.snapshot);
+  std::sort(input.reclaims.begin(), input.reclaims.end(), [](const auto& a, const auto& b) {
+    return std::tie(a.started_at_ms, a.number) < std::tie(b.started_at_ms, b.number);
+  });
+  return input;
+}
+
+void AddOwnContainers(const cluster::View& view, policy::Application& own) {
+  const auto listed = std::find_if(view.applications.begin(), view.applications.end(),
+                                   [&](const auto& each) { return each.id == own.id; });
+  if (view.kind != config::ManagerKind::kYarn || listed == view.applications.end()) return;
+  own.other_load = listed->other_load;
+  std::map<std::string, std::size_t> by_container;
+  for (std::size_t i = 0; i < own.executors.size(); ++i)
+    by_container[own.executors[i].container] = i;
+  for (const policy::Executor& container : listed->executors) {
+    const auto found = by_container.find(container.container);
+    policy::Executor& executor = found == by_container.end() ? own.executors.emplace_back(container)
+                                                             : own.executors[found->second];
+    executor.node = container.node;
+    executor.size = container.size;
+  }
+}
+
+cluster::Reported ExecutorIds(const board::Entries& entries) {
+  cluster::Reported reported;
+  for (const auto& [id, entry] : entries) {
+    if (!entry.live || !entry.record.application.fixed.empty()) continue;
+    std::set<std::string>& ids = reported[id];
+    for (const policy::Executor& executor : entry.record.application.executors) {
+      if (executor.facts) ids.insert(executor.container.empty() ? executor.id : executor.container);
+    }
+  }
+  return reported;
+}
+
+Result<> SaveRecording(const DecisionInput& input, const std::string& path) {
+  return WriteFile(path, json::Encode(input, json::Writer::Style::kIndented) + "\n");
+}
+
+Result<DecisionInput> LoadRecording(const std::string& path) {
+  const auto text = ReadFile(path, kMaxRecordingBytes);
+  if (!text) return Misuse("{}", text.error().message);
+  // One that does not say was made by those rules.
+  DecisionInput input{.snapshot = {.first_rules = true}};
+  const auto parsed = json::Parse(*text, [&](const json::View& root) {
+    if (root["version"].Int() != input.version)
+      root["version"].Refuse("one that this release knows");
+    if (!root["snapshot"].Exists()) root["snapshot"].Refuse("there");
+    json::Read(root, input);
+  });
+  if (!parsed) {
+    return Misuse("{} is not a recording from `giveway plan --record`: {}", path,
+                  parsed.error().message);
+  }
+  return input;
+}
+
+}  // namespace giveway::snapshot

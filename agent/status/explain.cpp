@@ -1,0 +1,155 @@
+#include "agent/status/explain.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "agent/policy/decide.h"
+#include "common/json_fields.h"
+#include "common/text.h"
+
+namespace giveway::status {
+namespace {
+
+template <typename T>
+const T* FindById(const std::vector<T>& items, const std::string& id) {
+  const auto found =
+      std::find_if(items.begin(), items.end(), [&](const T& item) { return item.id == id; });
+  return found == items.end() ? nullptr : &*found;
+}
+
+std::string Joined(const std::vector<std::string>& clauses) {
+  return fmt::format("{}", fmt::join(clauses, ", "));
+}
+
+std::string DescribeFacts(const policy::ExecutorFacts& facts) {
+  const std::int64_t cached = facts.spillable_bytes + facts.memory_only_bytes + facts.disk_bytes;
+  std::vector<std::string> clauses = {
+      facts.running_tasks > 0 ? "running " + Count(facts.running_tasks, "task")
+                              : "idle for " + FormatDuration(facts.idle_for),
+      cached > 0 ? FormatBytes(cached) + " cached" : "nothing cached"};
+  if (facts.state_bytes > 0)
+    clauses.push_back(FormatBytes(facts.state_bytes) + " of streaming state");
+  clauses.push_back("up for " + FormatDuration(facts.age));
+  return Joined(clauses);
+}
+
+std::string DescribeCost(const policy::Drain& drain, int running_tasks) {
+  const policy::Price& price = drain.price;
+  std::vector<std::string> clauses;
+  std::optional<policy::Millis> grace = drain.kill_in;
+  if (drain.kill_after_grace) grace = std::min(drain.grace, grace.value_or(drain.grace));
+  if (running_tasks > 0) {
+    clauses.push_back(grace ? "its tasks are killed if they outlast " + FormatDuration(*grace)
+                            : "its tasks finish first");
+  }
+  if (price.moved_bytes > 0)
+    clauses.push_back(FormatBytes(price.moved_bytes) + " moves to other executors");
+  if (price.parked_bytes > 0)
+    clauses.push_back(FormatBytes(price.parked_bytes) + " is parked on disk");
+  if (price.reloaded_bytes > 0)
+    clauses.push_back(FormatBytes(price.reloaded_bytes) + " of streaming state is loaded again");
+  clauses.push_back(price.lost_bytes > 0
+                        ? FormatBytes(price.lost_bytes) + " is LOST and computed again when needed"
+                        : (running_tasks > 0 && grace ? "no data is lost" : "nothing is lost"));
+  return Joined(clauses);
+}
+
+}  // namespace
+
+const policy::Application* FindApplication(const policy::Snapshot& snapshot,
+                                           const std::string& id) {
+  return FindById(snapshot.applications, id);
+}
+
+std::string NameOf(const policy::Snapshot& snapshot, const std::string& id) {
+  const policy::Application* application = FindApplication(snapshot, id);
+  if (application == nullptr || application->name.empty()) return id;
+  const auto namesakes =
+      std::count_if(snapshot.applications.begin(), snapshot.applications.end(),
+                    [&](const auto& other) { return other.name == application->name; });
+  return namesakes == 1 ? application->name : fmt::format("{} ({})", application->name, id);
+}
+
+std::string Describe(const policy::Resources& resources) {
+  std::vector<std::string> parts = {
+      resources.millicores == 0
+          ? "any cores"
+          : fmt::format("{:g} core{}", static_cast<double>(resources.millicores) / 1000,
+                        resources.millicores == 1000 ? "" : "s"),
+      FormatBytes(resources.memory_mib << 20)};
+  for (const auto& [name, amount] : resources.named)
+    parts.push_back(fmt::format("{} {}", amount, name));
+  return Joined(parts);
+}
+
+int SlotsIn(const std::map<std::string, int>& by_executor) {
+  int slots = 0;
+  for (const auto& [executor, count] : by_executor) slots += count;
+  return slots;
+}
+
+DrainStory Explain(const policy::Snapshot& snapshot, const policy::Drain& drain) {
+  const policy::Application* donor = FindApplication(snapshot, drain.application);
+  const policy::Executor* executor =
+      donor == nullptr ? nullptr : FindById(donor->executors, drain.executor);
+  const policy::ExecutorFacts facts =
+      executor != nullptr && executor->facts ? *executor->facts : policy::ExecutorFacts();
+  const policy::Node* node = FindById(snapshot.nodes, drain.node);
+  return {.what = fmt::format(
+              "executor {} of {} on {}{}", drain.executor, NameOf(snapshot, drain.application),
+              node == nullptr ? drain.node : node->host,
+              drain.beneficiary.empty() ? "" : ", for " + NameOf(snapshot, drain.beneficiary)),
+          .why = policy::Describe(drain.reason),
+          .why_this_one = "the cheapest that makes room: " + DescribeFacts(facts),
+          .cost = DescribeCost(drain, facts.running_tasks)};
+}
+
+std::string Outcome(const policy::Reclaim& reclaim) {
+  using State = policy::ReclaimState;
+  if (reclaim.state == State::kWaiting)
+    return reclaim.moved_bytes > 0 ? "waiting for tasks that read from it"
+                                   : "waiting for its tasks";
+  if (reclaim.state == State::kSaving) return "saving its blocks";
+  if (reclaim.state != State::kDone) {
+    return "called off: " + reclaim.note +
+           (reclaim.lost_bytes > 0 ? " (" + FormatBytes(reclaim.lost_bytes) + " lost)" : "");
+  }
+  std::vector<std::string> clauses;
+  if (reclaim.moved_bytes > 0) clauses.push_back(FormatBytes(reclaim.moved_bytes) + " moved");
+  if (reclaim.parked_bytes > 0) clauses.push_back(FormatBytes(reclaim.parked_bytes) + " parked");
+  if (reclaim.killed_tasks > 0) clauses.push_back(Count(reclaim.killed_tasks, "task") + " killed");
+  if (reclaim.lost_task_time > policy::Millis{0}) {
+    clauses.push_back(FormatDuration(reclaim.lost_task_time) + " of their work lost");
+  }
+  if (reclaim.lost_bytes > 0) clauses.push_back(FormatBytes(reclaim.lost_bytes) + " lost");
+  if (reclaim.lost_bytes == 0 && reclaim.killed_tasks == 0) clauses.emplace_back("nothing lost");
+  return Joined(clauses) + (reclaim.note.empty() ? "" : " (" + reclaim.note + ")");
+}
+
+std::string LedgerLine(const policy::Snapshot& snapshot, const policy::Reclaim& reclaim) {
+  const policy::Drain& order = reclaim.order;
+  json::Writer out;
+  const auto member = [&](std::string_view key, const auto& value) {
+    json::Write(out.Key(key), value);
+  };
+  out.BeginObject();
+  member("application", order.application);
+  member("executor", order.executor);
+  member("node", order.node);
+  member("beneficiary", order.beneficiary);
+  member("beneficiary_name", NameOf(snapshot, order.beneficiary));
+  member("reason", order.reason);
+  member("state", reclaim.state);
+  member("elapsed_ms", reclaim.elapsed);
+  member("moved_bytes", reclaim.moved_bytes);
+  member("parked_bytes", reclaim.parked_bytes);
+  member("lost_bytes", reclaim.lost_bytes);
+  member("killed_tasks", reclaim.killed_tasks);
+  member("note", reclaim.note);
+  member("lost_task_ms", reclaim.lost_task_time);
+  return out.EndObject().Finish();
+}
+
+}  // namespace giveway::status

@@ -1,0 +1,30 @@
+// In a large cluster most news changes the orders of very few. So the poller tries the policy on
+// each view, and names those, which decide at once. The others decide when their plans run out.
+// Every agent still decides for itself, so a wrong guess costs only time.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/snapshot/input.h"
+
+namespace giveway::view {
+
+// Up to here, it costs little to wake everybody.
+inline constexpr std::size_t kFewApplications = 32;
+
+class WakeList {
+ public:
+  // The applications whose agents should decide anew, given the looks before. Absent: all.
+  [[nodiscard]] std::optional<std::vector<std::string>> WhomItConcerns(
+      snapshot::DecisionInput input);
+
+ private:
+  policy::Memory memory_;
+  std::map<std::string, std::uint64_t> orders_;  // their digests, by application id
+  std::vector<std::string> unnamed_;
+};
+
+}  // namespace giveway::view
