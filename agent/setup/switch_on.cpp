@@ -206,7 +206,7 @@ Result<std::vector<std::string>> SwitchOnFor(Installation installation,
       driver::Setting(options.settings, "spark.submit.deployMode") == "cluster") {
     log::Warning(
         "nothing is added: a driver in a pod cannot load this host's plugin; see "
-        "docs/kubernetes.md");
+        "docs/how-to/kubernetes.md");
     return command;
   }
   // Executors die without the service that they are told to use, so it takes a sign that one runs.

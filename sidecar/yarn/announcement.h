@@ -1,4 +1,5 @@
-// What the NodeManager's auxiliary service says to the sidecar. docs/sidecar.md has the layout.
+// What the NodeManager's auxiliary service says to the sidecar.
+// docs/reference/formats.md has the layout.
 #pragma once
 
 #include <cstddef>

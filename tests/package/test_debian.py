@@ -55,7 +55,7 @@ def test_the_debs_dependencies_are_complete(debian, deb):
 
 
 def test_the_tarball_needs_only_the_libraries_that_the_manual_names(debian, tarball):
-    manual = (CHECKOUT / "docs/install.md").read_text()
+    manual = (CHECKOUT / "docs/how-to/install.md").read_text()
     libraries = re.search(r"apt-get install (lib[\w+. -]+)", manual)[1]
     script = f"""apt-get update -qq; {APT_INSTALL} {libraries}
         tar xf {tarball.name} -C /opt --strip-components=1"""

@@ -1,4 +1,4 @@
-"""From a download to a fair cluster, as docs/install.md goes. Nobody who runs Spark is root."""
+"""From a download to a fair cluster, as docs/how-to/install.md goes. No Spark user is root."""
 
 import json
 import re

@@ -138,7 +138,7 @@ def test_the_life_of_the_deb(machine):
     machine.run("rmdir /run/giveway; systemd-tmpfiles --create --prefix /run/giveway")
     assert olga.complaints() == {}
 
-    manual = machine.path("/usr/share/doc/giveway/docs/install.md").read_text()
+    manual = machine.path("/usr/share/doc/giveway/docs/how-to/uninstall.md").read_text()
     switch_off = re.search(r"sed -i .*?spark-defaults.conf", manual, re.DOTALL)[0]
     machine.run(f"SPARK_HOME=/opt/spark; {switch_off}")
     assert "giveway" not in machine.path("/opt/spark/conf/spark-defaults.conf").read_text()

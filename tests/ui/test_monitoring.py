@@ -53,7 +53,7 @@ def test_every_metric_and_label_that_is_named_is_exported(scrapes):
 
 
 def test_the_manual_lists_every_metric(scrapes):
-    manual = (PROJECT / "docs/monitoring.md").read_text()
+    manual = (PROJECT / "docs/reference/metrics.md").read_text()
     for sample in scrapes[0].samples + scrapes[1].samples:
         assert re.search(f"`{re.sub('^giveway_(agent_)?', '', sample.name)}[`{{]", manual)
 
