@@ -38,8 +38,11 @@ def think_and_run(notebooks, batch, rounds):
     return [each.result() for each in cells], statistics.mean(running) / CORES
 
 
-def sleeping_tasks(rounds):
+def sleeping_tasks(rounds, prepared):
+    print("Prepared:" if prepared else "Not prepared:")
     with scratch_cluster(shortcuts=False, workers=[CORES]) as cluster:
+        if prepared:
+            cluster.prepare()
         notebooks = [open_notebook(cluster, name) for name in ("ana", "ben")]
         warm = [cell(notebook).result() for notebook in notebooks * 3]
         print(f"{'warm, on a quiet cluster':28} {parts.describe(warm, warm)}", flush=True)
@@ -80,7 +83,8 @@ def computing_tasks():
 def main():
     parser = argparse.ArgumentParser(prog="scripts/bench cells", description=__doc__)
     parser.add_argument("--rounds", type=int, default=2, help="cells for each notebook and plan")
-    sleeping_tasks(parser.parse_args().rounds)
+    for prepared in (True, False):
+        sleeping_tasks(parser.parse_args().rounds, prepared)
     computing_tasks()
 
 
