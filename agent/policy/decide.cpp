@@ -7,6 +7,7 @@
 #include "agent/policy/moves/caps.h"
 #include "agent/policy/moves/lending.h"
 #include "agent/policy/moves/planner.h"
+#include "agent/policy/moves/preemption.h"
 #include "agent/policy/state/cluster.h"
 
 namespace giveway::policy {
@@ -23,7 +24,8 @@ std::vector<Standing> PresentStandings(const Cluster& cluster) {
                          .held = application.held,
                          .wanted = application.asks_for,
                          .target = application.held,
-                         .note = placement.note});
+                         .note = placement.note,
+                         .overdue = Overdue(*application.source)});
   }
   return standings;
 }
@@ -39,6 +41,25 @@ std::map<std::string, Price> PricesOf(const ApplicationState& application, const
             .Leave(data, data.facts->free_disk_bytes.value_or(kUnlimited));
   }
   return prices;
+}
+
+// Room that others make, or hold free, should not stand empty while Spark ramps up. And Spark would
+// wait a second for a backlog, which nothing can work off without a first executor.
+void AskEarly(const Cluster& cluster, Decision& decision) {
+  std::vector<bool> is_beneficiary(cluster.applications.size());
+  const auto note = [&](const std::string& id) {
+    if (const int index = cluster.Find(id); index != kNone) is_beneficiary[index] = true;
+  };
+  for (const ExecutorState& executor : cluster.executors) {
+    if (executor.marked) note(executor.source->draining->beneficiary);
+  }
+  for (const Drain& drain : decision.drains) note(drain.beneficiary);
+  for (std::size_t index = 0; index < decision.standings.size(); ++index) {
+    Standing& standing = decision.standings[index];
+    if (standing.target <= standing.held) continue;
+    if (standing.held == 0) standing.ask_for = 1;
+    if (standing.cap || is_beneficiary[index]) standing.ask_for = standing.target;
+  }
 }
 
 // Nothing is capped or drained. The memory stays as it is, so its timers start again after a gap.
@@ -63,8 +84,8 @@ Decided Decide(const Settings& settings, const Snapshot& snapshot, const Memory&
   if (!snapshot.stale.empty()) return StandBack(snapshot.stale, snapshot, cluster, memory);
   if (!cluster.impossible.empty()) return StandBack(cluster.impossible, snapshot, cluster, memory);
 
-  Alarm alarm;
-  History history(settings, snapshot, memory, cluster, alarm);
+  Timer timer;
+  History history(settings, snapshot, memory, cluster, timer);
   const int self = cluster.Find(snapshot.self);
   ThrashGuard thrash_guard = ReviewThrashGuard(memory.thrash_guard, settings, self, cluster);
   BuildShareTrees(cluster);
@@ -75,7 +96,7 @@ Decided Decide(const Settings& settings, const Snapshot& snapshot, const Memory&
     }
   }
 
-  Moves moves = PlanMoves(settings, snapshot.single_look, cluster, alarm);
+  Moves moves = PlanMoves(settings, snapshot.single_look, cluster, timer);
   const std::vector<std::optional<int>> caps = ChooseCaps(cluster, moves, snapshot.may_grow);
   history.NoteOffers();
 
@@ -88,26 +109,36 @@ Decided Decide(const Settings& settings, const Snapshot& snapshot, const Memory&
         application.movable && application.kept > 0 && application.warm_left > Millis{0};
     if (standing.target < standing.wanted) {
       Obstacle obstacle = moves.outcomes[index].obstacle;
-      // One that gave way in this very plan was not short when its turn in the queue was set.
+      // One that gave way in this very decision was not short when its turn in the queue was set.
       if (application.kept < application.held) obstacle.Raise({Obstacle::Kind::kHasItsShare});
       const std::string& held_back = application.source->held_back;
       standing.waiting = held_back.empty() ? Describe(obstacle, cluster) : held_back;
     }
   }
-  LendSlots(cluster, snapshot.single_look, alarm, decision.standings);
+  LendSlots(cluster, snapshot.single_look, timer, decision.standings);
   decision.drains = std::move(moves.drains);
   decision.recalls = std::move(moves.recalls);
   decision.kills = std::move(moves.kills);
+  AskEarly(cluster, decision);
   decision.notice = history.ToPublish();
   decision.notice.refused = Refused(thrash_guard);
   decision.notice.at_limit = self != kNone && moves.outcomes[self].limited &&
                              decision.standings[self].target <= decision.standings[self].held;
-  decision.decide_again_in = alarm.Soonest();
+  decision.decide_again_in = timer.Soonest();
 
   Decided decided{std::move(decision), history.ToRemember()};
   NoteOwnDrains(decided.decision.drains, snapshot.self, thrash_guard);
   decided.memory.thrash_guard = std::move(thrash_guard);
   return decided;
+}
+
+Memory KeepDecision(Memory memory, Millis now) {
+  const Millis last_seen = std::max(memory.decided_at.value_or(now), memory.watched_until);
+  for (auto& [id, past] : memory.applications) {
+    if (past.peak_at == last_seen) past.peak_at = now;
+  }
+  memory.watched_until = now;
+  return memory;
 }
 
 }  // namespace giveway::policy

@@ -20,4 +20,8 @@ struct Decided {
 [[nodiscard]] Decided Decide(const Settings& settings, const Snapshot& snapshot,
                              const Memory& memory);
 
+// For a round in which the agent heard of no change, and so keeps its last decision: the demand
+// that it saw then has lasted until `now`.
+[[nodiscard]] Memory KeepDecision(Memory memory, Millis now);
+
 }  // namespace giveway::policy

@@ -110,13 +110,16 @@ struct Standing {
   int target = 0;  // what it holds once the planned moves are done
   std::optional<int> cap;
   std::string waiting;  // if target < wanted: why it gets no more now, as a clause for an operator
-  std::string note;     // if not empty: why its claim of a consumer, or the plan, is not followed
-  // By executor, if that one alone went. For the observer's application; in a single look, for all.
+  std::string
+      note;  // if not empty: why its claim of a consumer, or the configuration, is not followed
+  // By executor, if that one alone went. For the observer's application; in a dry run, for all.
   std::map<std::string, Price> prices;
 
   std::map<std::string, int> borrowed_slots;  // by executor: tasks that it may run beyond its own
-  std::int64_t borrowable_millicores = 0;     // in a single look: what a higher max_slots would add
+  std::int64_t borrowable_millicores = 0;     // in a dry run: what a higher max_slots would add
   bool warm = false;                          // Spark's idle time-out is to leave it an executor
+  int ask_for = 0;  // executors to ask the manager for at once, without Spark's ramp
+  std::vector<std::string> overdue;  // draining executors whose tasks the manager is about to kill
 
   static void Fields(auto& self, auto&& field) {
     field("application", self.application);
@@ -131,6 +134,8 @@ struct Standing {
     field("borrowed_slots", self.borrowed_slots);
     field("borrowable_millicores", self.borrowable_millicores);
     field("warm", self.warm);
+    field("ask_for", self.ask_for);
+    field("overdue", self.overdue);
   }
 };
 

@@ -65,7 +65,7 @@ struct ThrashGuard {
 
 struct Memory {
   std::optional<Millis> decided_at;
-  Millis watched_until{0};    // the agent kept that plan, and would have heard of a change
+  Millis watched_until{0};    // the agent kept that decision, and would have heard of a change
   std::int64_t past_use = 0;  // the own application's recent share of the cluster, in billionths
   std::map<std::string, PastDemand> applications;
   ThrashGuard thrash_guard;

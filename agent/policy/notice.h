@@ -12,7 +12,7 @@ struct Notice {
   int turns_waited = 0;                  // with work but no executor
   std::vector<std::string> passed_over;  // applications that this agent saw leave room unused
   std::vector<std::string> refused;      // beneficiaries for which it kept giving way in vain
-  bool at_limit = false;                 // its plan lets it grow no further
+  bool at_limit = false;                 // its configuration lets it grow no further
 
   bool operator==(const Notice&) const = default;
 

@@ -1,4 +1,4 @@
-// The operator's resource plan, as parsed. Its defaults give equal shares.
+// The operator's configuration, as parsed. Its defaults give equal shares.
 #pragma once
 
 #include <array>
@@ -92,7 +92,7 @@ struct Headroom {
   }
 };
 
-// Nodes that are shared under one plan: those that match any host pattern or carry any label.
+// Nodes that are shared by one tree: those that match any host pattern or carry any label.
 struct Group {
   std::vector<std::string> hosts;
   std::vector<std::string> labels;

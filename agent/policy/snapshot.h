@@ -197,8 +197,8 @@ struct Application {
 
   // If not empty: why it can be neither capped nor drained. What it waits for is still demand.
   std::string fixed;
-  // Its agent is live but has another plan. It is fixed, and owed a first executor and no more,
-  // because two plans that disagree would hand executors back and forth.
+  // Its agent is live but has another configuration. It is fixed, and owed a first executor and no
+  // more, because two configurations that disagree would hand executors back and forth.
   bool other_plan = false;
 
   Resources executor_size;  // no cores: an executor takes every free core of its node

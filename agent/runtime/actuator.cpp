@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "agent/policy/moves/preemption.h"
 #include "agent/status/explain.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -14,17 +13,6 @@ namespace {
 void LogDrain(std::string_view verb, const policy::Snapshot& snapshot, const policy::Drain& drain) {
   const status::DrainStory story = status::Explain(snapshot, drain);
   log::Info("{} {}: {}; {}; {}", verb, story.what, story.why, story.why_this_one, story.cost);
-}
-
-bool RoomIsBeingMadeFor(const policy::Snapshot& snapshot, const policy::Decision& decision) {
-  for (const policy::Application& application : snapshot.applications) {
-    for (const policy::Executor& executor : application.executors) {
-      if (executor.draining && executor.draining->beneficiary == snapshot.self) return true;
-    }
-  }
-  return std::any_of(
-      decision.drains.begin(), decision.drains.end(),
-      [&](const policy::Drain& drain) { return drain.beneficiary == snapshot.self; });
 }
 
 class Live final : public Actuator {
@@ -109,16 +97,8 @@ driver::Orders OrdersFor(const policy::Snapshot& snapshot, const policy::Decisio
     orders.cap = standing.cap;
     orders.borrowed_slots = standing.borrowed_slots;
     orders.warm = standing.warm;
-    if (standing.target <= standing.held) continue;
-    if (standing.cap || RoomIsBeingMadeFor(snapshot, decision)) {
-      orders.ask_for = standing.target;
-    } else if (standing.held == 0) {
-      // Spark would wait a second for a backlog, which nothing can work off.
-      orders.ask_for = 1;
-    }
-  }
-  if (const policy::Application* self = status::FindApplication(snapshot, snapshot.self)) {
-    orders.overdue = policy::Overdue(*self);
+    orders.ask_for = standing.ask_for;
+    orders.overdue = standing.overdue;
   }
   const auto own = [&](const auto& action) { return action.application == snapshot.self; };
   std::copy_if(decision.drains.begin(), decision.drains.end(), std::back_inserter(orders.drains),

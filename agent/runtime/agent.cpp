@@ -65,14 +65,6 @@ bool TakesPartInAMove(const policy::Snapshot& snapshot, const policy::Decision& 
       });
 }
 
-// Rounds that kept the plan saw the same demand, as the policy would have noted.
-void NoteSteadyDemand(policy::Memory& memory) {
-  for (auto& [id, past] : memory.applications) {
-    if (past.peak_at == memory.decided_at)
-      past.peak_at = std::max(past.peak_at, memory.watched_until);
-  }
-}
-
 }  // namespace
 
 Agent::Agent(Parts parts)
@@ -85,13 +77,13 @@ Agent::Agent(Parts parts)
 Result<Millis> Agent::Step(const driver::Report& report, Millis now) {
   const auto done = Observe(report, now).and_then([&] {
     if (decision_holds_until_ <= now || HasNews()) return DecideAndAct(report, now);
+    memory_ = policy::KeepDecision(std::move(memory_), now);
     return parts_.actuator->Apply(input_.snapshot, decision_, report);
   });
   if (!done) {
     decision_holds_until_.reset();
     return ErrorOf(done);
   }
-  memory_.watched_until = now;
 
   Millis next = std::min(kQuietPeriod, source_.UpdateDueIn(now));
   if (parts_.dry_run) return next;
@@ -231,7 +223,6 @@ void Agent::NoteNotice(Millis now) {
 
 Result<> Agent::DecideAndAct(const driver::Report& report, Millis now) {
   const std::string& self = report.application.id;
-  NoteSteadyDemand(memory_);
   auto memory = Decide(self, now);
   // But no executor goes on the strength of an old record, its own or another's.
   if (memory && !parts_.dry_run && DrainsOwn(decision_, self)) {

@@ -22,13 +22,13 @@ constexpr std::int64_t kNoticeUnit = kWholeUse / kWholeUseInANotice;
 }  // namespace
 
 History::History(const Settings& settings, const Snapshot& snapshot, const Memory& memory,
-                 Cluster& cluster, Alarm& alarm)
+                 Cluster& cluster, Timer& timer)
     : settings_(settings),
       snapshot_(snapshot),
       cluster_(cluster),
-      alarm_(alarm),
+      timer_(timer),
       self_(cluster.Find(snapshot.self)),
-      recollections_(cluster.applications.size()) {
+      demands_(cluster.applications.size()) {
   const bool unbroken =
       memory.decided_at && *memory.decided_at <= snapshot.now &&
       snapshot.now - std::max(*memory.decided_at, memory.watched_until) <= kLongestGap;
@@ -36,7 +36,7 @@ History::History(const Settings& settings, const Snapshot& snapshot, const Memor
   for (int index = 0; index < std::ssize(cluster.applications); ++index) {
     ApplicationState& application = cluster.applications[index];
     const Application& source = *application.source;
-    PastDemand& past = recollections_[index];
+    PastDemand& past = demands_[index];
     while (remembered != memory.applications.end() && remembered->first < source.id) ++remembered;
     if (remembered != memory.applications.end() && remembered->first == source.id) {
       past = remembered->second;
@@ -54,7 +54,7 @@ History::History(const Settings& settings, const Snapshot& snapshot, const Memor
     if (application.held == 0 && application.wanted > 0 && settings.turn > Millis{0}) {
       application.turns_waited = told ? std::max(source.notice.turns_waited, 0)
                                       : static_cast<int>(application.unserved_for / settings.turn);
-      if (!told) alarm_.SetWithin(settings.turn - application.unserved_for % settings.turn);
+      if (!told) timer_.SetWithin(settings.turn - application.unserved_for % settings.turn);
     }
   }
   PassOver();
@@ -73,7 +73,7 @@ void History::TimeDemand(ApplicationState& application, PastDemand& past) {
     past.short_since.reset();
     return;
   }
-  if (application.wanted <= application.held) alarm_.SetWithin(past.peak_at + kLinger - now);
+  if (application.wanted <= application.held) timer_.SetWithin(past.peak_at + kLinger - now);
   if (!past.short_since || application.held != past.held) past.grew_at = now;
   if (!past.short_since) past.short_since = now;
   application.short_for = snapshot_.single_look ? settings_.demand_delay : now - *past.short_since;
@@ -96,7 +96,7 @@ void History::TimeOffer(ApplicationState& application, PastDemand& past) {
   application.passed_over = past.passed_over_until.has_value();
   application.in_doubt =
       offered_for >= kDoubtAfter || (past.strikes > 0 && application.held == past.stuck_at);
-  if (past.passed_over_until) alarm_.SetWithin(*past.passed_over_until - now);
+  if (past.passed_over_until) timer_.SetWithin(*past.passed_over_until - now);
 }
 
 // One agent's evidence counts for all, or each newly started one would make the same fruitless
@@ -110,9 +110,9 @@ void History::PassOver() {
       }
     }
   }
-  for (std::size_t index = 0; index < recollections_.size(); ++index) {
+  for (std::size_t index = 0; index < demands_.size(); ++index) {
     const ApplicationState& application = cluster_.applications[index];
-    PastDemand& past = recollections_[index];
+    PastDemand& past = demands_[index];
     if (application.passed_over && !past.passed_over) {
       past.strikes = std::min(past.strikes, kMostDoublings) + 1;
       past.stuck_at = application.held;
@@ -141,9 +141,9 @@ void History::RememberUse(const Memory& memory) {
 }
 
 void History::NoteOffers() {
-  for (std::size_t index = 0; index < recollections_.size(); ++index) {
+  for (std::size_t index = 0; index < demands_.size(); ++index) {
     const ApplicationState& application = cluster_.applications[index];
-    PastDemand& past = recollections_[index];
+    PastDemand& past = demands_[index];
     // An application whose agent has not raised its cap yet has refused nothing.
     const bool held_back = application.movable && application.source->cap &&
                            *application.source->cap <= application.executors;
@@ -155,7 +155,7 @@ void History::NoteOffers() {
       continue;
     }
     if (!past.offered_since) past.offered_since = snapshot_.now;
-    alarm_.SetWithin(*past.offered_since + settings_.use_within - snapshot_.now);
+    timer_.SetWithin(*past.offered_since + settings_.use_within - snapshot_.now);
   }
 }
 
@@ -163,9 +163,8 @@ Notice History::ToPublish() const {
   if (self_ == kNone) return {};
   Notice notice{.past_use = static_cast<int>(past_use_ / kNoticeUnit),
                 .turns_waited = cluster_.applications[self_].turns_waited};
-  for (std::size_t index = 0; index < recollections_.size(); ++index) {
-    if (recollections_[index].passed_over_until &&
-        notice.passed_over.size() < kMostPassedOverInANotice) {
+  for (std::size_t index = 0; index < demands_.size(); ++index) {
+    if (demands_[index].passed_over_until && notice.passed_over.size() < kMostPassedOverInANotice) {
       notice.passed_over.push_back(cluster_.applications[index].source->id);
     }
   }
@@ -174,8 +173,8 @@ Notice History::ToPublish() const {
 
 Memory History::ToRemember() const {
   Memory memory{.decided_at = snapshot_.now, .past_use = past_use_};
-  for (std::size_t index = 0; index < recollections_.size(); ++index) {
-    const PastDemand& past = recollections_[index];
+  for (std::size_t index = 0; index < demands_.size(); ++index) {
+    const PastDemand& past = demands_[index];
     if (past.short_since || past.strikes > 0) {
       memory.applications.emplace_hint(memory.applications.end(),
                                        cluster_.applications[index].source->id, past);

@@ -10,8 +10,8 @@
 
 namespace giveway::policy {
 
-// The soonest moment at which the same facts would give another plan.
-class Alarm {
+// The soonest moment at which the same facts would give another decision.
+class Timer {
  public:
   void SetWithin(Millis delay) {
     if (delay > Millis{0} && (!soonest_ || delay < *soonest_)) soonest_ = delay;
@@ -26,9 +26,9 @@ class History {
  public:
   // Fills in what the applications of `cluster` have from the memory and the board.
   History(const Settings& settings, const Snapshot& snapshot, const Memory& memory,
-          Cluster& cluster, Alarm& alarm);
+          Cluster& cluster, Timer& timer);
 
-  // Notes for whom the finished plan has room.
+  // Notes for whom the finished decision has room.
   void NoteOffers();
 
   [[nodiscard]] Notice ToPublish() const;
@@ -43,10 +43,10 @@ class History {
   const Settings& settings_;
   const Snapshot& snapshot_;
   Cluster& cluster_;
-  Alarm& alarm_;
+  Timer& timer_;
   int self_;
   std::int64_t past_use_ = 0;
-  std::vector<PastDemand> recollections_;  // by application
+  std::vector<PastDemand> demands_;  // by application
 };
 
 }  // namespace giveway::policy

@@ -50,7 +50,7 @@ std::optional<Millis> PaysWithin(const Cluster& cluster, const ApplicationState&
 }
 
 Millis SpareAfter(const Cluster& cluster, const ApplicationState& donor) {
-  const Millis timeout = donor.Treatment().idle_timeout;
+  const Millis timeout = donor.Configured().idle_timeout;
   if (donor.work == nullptr || cluster.first_rules || !donor.source->idle_for) return timeout;
   const Millis pause = donor.work->pause;
   const bool too_short = pause > timeout && pause - timeout < 2 * cluster.start_time;

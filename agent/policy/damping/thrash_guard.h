@@ -1,6 +1,6 @@
-// The last guard against thrash. The manager, not the plan, picks the node for an executor, so a
+// The last guard against thrash. The manager, not the policy, picks the node for an executor, so a
 // move can be undone and made again without end. A donor that keeps growing back to no effect
-// stops giving to that beneficiary, until demand, the nodes or the plan change.
+// stops giving to that beneficiary, until demand, the nodes or the configuration change.
 #pragma once
 
 #include <vector>

@@ -72,7 +72,7 @@ std::string Describe(const Obstacle& obstacle, const Cluster& cluster) {
       return name + (other.keeps.irreplaceable_cache
                          ? " would lose a local checkpoint"
                          : " would lose cached or shuffle data, and lose_cache is off");
-    case kWouldBeSnatched:
+    case kOlderWouldTakeIt:
       return "freed room would go to " + name + ", which is older and cannot be capped";
     case kDemandIsNew:
       return "its demand has not lasted long enough";

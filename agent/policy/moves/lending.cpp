@@ -25,8 +25,8 @@ struct Loans {
 
 class Lending {
  public:
-  Lending(Cluster& cluster, Alarm& alarm, std::vector<Standing>& standings)
-      : cluster_(cluster), alarm_(alarm), standings_(standings), backlog_(standings.size()) {}
+  Lending(Cluster& cluster, Timer& timer, std::vector<Standing>& standings)
+      : cluster_(cluster), timer_(timer), standings_(standings), backlog_(standings.size()) {}
 
   void Run(bool single_look) {
     std::map<int, Loans> by_node;
@@ -56,7 +56,7 @@ class Lending {
  private:
   [[nodiscard]] static int MaxSlots(const ApplicationState& application) {
     const bool own = application.work != nullptr && application.work->max_slots > 0;
-    return own ? application.work->max_slots : application.Treatment().max_slots;
+    return own ? application.work->max_slots : application.Configured().max_slots;
   }
 
   [[nodiscard]] const Work& WorkOf(const ExecutorState& executor) const {
@@ -118,14 +118,14 @@ class Lending {
   [[nodiscard]] std::int64_t Lendable(const ExecutorState& executor) {
     const ApplicationState& lender = cluster_.applications[executor.application];
     const ExecutorFacts& facts = *executor.data.facts;
-    const int slots = facts.slots - facts.running_tasks - lender.Treatment().reserve_slots;
+    const int slots = facts.slots - facts.running_tasks - lender.Configured().reserve_slots;
     if (slots <= 0 || !lender.movable || lender.work->pending_tasks > 0 || executor.leaving ||
         TreeOf(executor).Withholds(cluster_.LeafOf(executor))) {
       return 0;
     }
     const Millis wait =
-        lender.Treatment().lend_after - (executor.busy ? facts.free_for : facts.idle_for);
-    alarm_.SetWithin(wait);
+        lender.Configured().lend_after - (executor.busy ? facts.free_for : facts.idle_for);
+    timer_.SetWithin(wait);
     if (wait > Millis{0}) return 0;
     // A pod may be booked fewer cores than its tasks count on, and YARN may book none.
     const std::int64_t booked = executor.size.of[kCores] * slots / facts.slots;
@@ -180,15 +180,15 @@ class Lending {
   }
 
   Cluster& cluster_;
-  Alarm& alarm_;
+  Timer& timer_;
   std::vector<Standing>& standings_;
   std::vector<std::int64_t> backlog_;  // by application: pending tasks that have no slot
 };
 
 }  // namespace
 
-void LendSlots(Cluster& cluster, bool single_look, Alarm& alarm, std::vector<Standing>& standings) {
-  Lending(cluster, alarm, standings).Run(single_look);
+void LendSlots(Cluster& cluster, bool single_look, Timer& timer, std::vector<Standing>& standings) {
+  Lending(cluster, timer, standings).Run(single_look);
 }
 
 }  // namespace giveway::policy

@@ -12,6 +12,6 @@ namespace giveway::policy {
 
 // Call once the moves are planned. Fills in what `standings`, by application, say of slots, and
 // adds the loans to the trees.
-void LendSlots(Cluster& cluster, bool single_look, Alarm& alarm, std::vector<Standing>& standings);
+void LendSlots(Cluster& cluster, bool single_look, Timer& timer, std::vector<Standing>& standings);
 
 }  // namespace giveway::policy

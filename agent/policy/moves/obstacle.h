@@ -1,4 +1,4 @@
-// Why an application gets no more than the plan gives it.
+// Why an application gets no more than the decision gives it.
 #pragma once
 
 #include <string>
@@ -26,7 +26,7 @@ struct Obstacle {
     kIdleTimeout,
     kLimit,
     kWouldLoseData,
-    kWouldBeSnatched,
+    kOlderWouldTakeIt,
     kWouldNotPay,
     kDemandIsNew,
     kDrainBound,

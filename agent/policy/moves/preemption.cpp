@@ -6,7 +6,7 @@ namespace giveway::policy {
 namespace {
 
 // Left for saving blocks and for exiting, after the tasks.
-constexpr Millis kTimeToPack{5000};
+constexpr Millis kTimeToSave{5000};
 
 }  // namespace
 
@@ -45,11 +45,11 @@ int NextForPreemption(Cluster& cluster, const VictimRules& rules, int applicatio
   if (predicted && (donor.kept <= 1 || donor.Refuses(kNone))) return kNone;
   Amount owed = donor.ordered_back;
   std::vector<int> candidates;
-  Obstacle unheard;
+  Obstacle ignored;
   for (int index = donor.first_executor; index < donor.first_executor + donor.executors; ++index) {
     const ExecutorState& executor = cluster.executors[index];
     if (executor.leaving && !IsNamed(*donor.source, executor.source->id)) owed -= executor.size;
-    if (rules.CanDrain(index, unheard)) candidates.push_back(index);
+    if (rules.CanDrain(index, ignored)) candidates.push_back(index);
   }
   if (owed.FitsIn({}) || rules.AtDrainBound(donor)) return kNone;
   rules.SortCheapestFirst(candidates);
@@ -65,7 +65,7 @@ std::vector<std::string> Overdue(const Application& application) {
   std::vector<std::string> overdue;
   const auto& preemption_request = application.preemption_request;
   if (!preemption_request || preemption_request->predicted ||
-      preemption_request->within > kTimeToPack)
+      preemption_request->within > kTimeToSave)
     return overdue;
   Resources owed = preemption_request->amount;
   // Those that wait for no task go by themselves, so they count first.

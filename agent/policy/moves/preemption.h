@@ -16,7 +16,7 @@ namespace giveway::policy {
 
 [[nodiscard]] bool IsNamed(const Application& application, const std::string& executor);
 
-// True if the ultimatum can only be met while this executor goes on draining.
+// True if the preemption request can only be met while this executor goes on draining.
 [[nodiscard]] bool IsOwed(const Application& application, const std::string& executor);
 
 // The draining executors whose tasks must end now, and no more than the manager has announced. It

@@ -98,15 +98,15 @@ void VictimRules::SortCheapestFirst(std::vector<int>& executors,
 
 bool VictimRules::HasSurplus(const ApplicationState& application) {
   return application.movable &&
-         application.kept > std::max(application.lately_wanted, application.Treatment().reserve);
+         application.kept > std::max(application.lately_wanted, application.Configured().reserve);
 }
 
 bool VictimRules::MayLose(const ApplicationState& donor) {
-  return donor.Treatment().lose_cache && !donor.source->keeps.irreplaceable_cache;
+  return donor.Configured().lose_cache && !donor.source->keeps.irreplaceable_cache;
 }
 
 bool VictimRules::AtDrainBound(const ApplicationState& donor) const {
-  return paced_ && donor.drains >= donor.Treatment().max_drains;
+  return paced_ && donor.drains >= donor.Configured().max_drains;
 }
 
 bool VictimRules::HadItsTurn(int executor) const {
@@ -121,20 +121,20 @@ std::optional<Victim> VictimRules::IfIdle(const Need& need, int executor,
   const ExecutorFacts* facts = state.data.facts;
   if (state.busy || facts == nullptr || !HasSurplus(donor)) return std::nullopt;
   const Millis all_idle = std::max(donor.source->idle_for.value_or(Millis{0}), Millis{0});
-  Millis left = (need.first ? donor.Treatment().idle_timeout : SpareAfter(cluster_, donor)) -
+  Millis left = (need.first ? donor.Configured().idle_timeout : SpareAfter(cluster_, donor)) -
                 std::max(facts->idle_for, all_idle);
   bool warm = false;
   if (donor.kept == 1) {
     if (!donor.source->idle_for) return std::nullopt;
     warm = donor.warm_left > Millis{0};
     left = std::max(
-        {left, donor.Treatment().park_after - all_idle, need.first ? Millis{0} : donor.warm_left});
+        {left, donor.Configured().park_after - all_idle, need.first ? Millis{0} : donor.warm_left});
   }
   if (left <= Millis{0}) {
     return Victim{.reason = need.application == kNone ? Reason::kHeadroom : Reason::kIdle,
                   .reach = warm ? Reach::kWarm : Reach::kSpare};
   }
-  alarm_.SetWithin(left);
+  timer_.SetWithin(left);
   obstacle.Raise({warm && !need.first ? kWarm : kIdleTimeout, state.application});
   return std::nullopt;
 }
@@ -247,9 +247,9 @@ std::optional<Victim> VictimRules::Permit(const Need& need, const Amount& gain, 
     obstacle.Raise({kDemandIsNew});
     return std::nullopt;
   }
-  const DrainSettings& treatment = donor.Treatment();
+  const DrainSettings& configured = donor.Configured();
   const Millis delay =
-      treatment.kill_after_grace ? std::min(cost.delay, treatment.grace) : cost.delay;
+      configured.kill_after_grace ? std::min(cost.delay, configured.grace) : cost.delay;
   const bool exempt = victim->reason == Reason::kOwned ||
                       (victim->reason == Reason::kIdle && state.data.facts->idle_for >= kLongIdle);
   if (need.pays_within && !exempt && delay > *need.pays_within) {

@@ -71,8 +71,8 @@ struct Cost {
 
 class VictimRules {
  public:
-  VictimRules(const Cluster& cluster, const Settings& settings, bool paced, Alarm& alarm)
-      : cluster_(cluster), settings_(settings), paced_(paced), alarm_(alarm) {}
+  VictimRules(const Cluster& cluster, const Settings& settings, bool paced, Timer& timer)
+      : cluster_(cluster), settings_(settings), paced_(paced), timer_(timer) {}
 
   // What the executor's own facts tell of its cost, if its room is due in that time.
   [[nodiscard]] Cost CostOf(int executor, std::optional<Millis> due_in = {}) const;
@@ -107,8 +107,8 @@ class VictimRules {
 
   const Cluster& cluster_;
   const Settings& settings_;
-  bool paced_;  // a single look shows every move at once
-  Alarm& alarm_;
+  bool paced_;  // a dry run shows every move at once
+  Timer& timer_;
 };
 
 }  // namespace giveway::policy

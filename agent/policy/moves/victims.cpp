@@ -53,7 +53,7 @@ VictimSearch::VictimSearch(Cluster& cluster, int pool, RoomFinder& room, const V
     const Membership& membership = *application.MembershipIn(pool);
     refused_.insert(application.refuses.begin(), application.refuses.end());
     if (membership.can_run && application.Uncappable() > application.held)
-      snatchers_.push_back(index);
+      uncapped_.push_back(index);
     if (!VictimRules::HasSurplus(application)) continue;
     Cost cheapest{.last = true};
     for (int i = 0; i < application.executors; ++i) {
@@ -67,7 +67,7 @@ VictimSearch::VictimSearch(Cluster& cluster, int pool, RoomFinder& room, const V
   }
   std::sort(idle.begin(), idle.end());
   for (const auto& [cost, leaf] : idle) idle_leaves_.push_back(leaf);
-  std::sort(snatchers_.begin(), snatchers_.end(), [&](int a, int b) {
+  std::sort(uncapped_.begin(), uncapped_.end(), [&](int a, int b) {
     return cluster.applications[a].arrival < cluster.applications[b].arrival;
   });
 }
@@ -107,12 +107,12 @@ void VictimSearch::SearchLevel(int parent, int own_branch) {
   const Rank rank = parent == kNone ? Rank{} : tree_.RankAfter(need.leaf, own_branch, size);
   const int arrival =
       need.application == kNone ? 0 : cluster_.applications[need.application].arrival;
-  const auto older_snatchers = std::partition_point(
-      snatchers_.begin(), snatchers_.end(),
+  const auto older_uncapped = std::partition_point(
+      uncapped_.begin(), uncapped_.end(),
       [&](int other) { return cluster_.applications[other].arrival < arrival; });
   const bool borrows = need.first && tree_.BorrowsAt(need.leaf, size) != kNone;
   const SearchKey key{parent,          need.shape,
-                      search_.limit,   older_snatchers - snatchers_.begin(),
+                      search_.limit,   older_uncapped - uncapped_.begin(),
                       need.first,      need.turn,
                       need.new_demand, need.other_plan,
                       borrows,         need.pays_within && *need.pays_within < Millis{0}};
@@ -226,7 +226,7 @@ bool VictimSearch::IsBestSoFar(const Move& move) const {
 }
 
 // A quick test, which spares most of the nodes of a settled cluster a trial: the taker would fit
-// if every neighbour that might consent did.
+// if every neighbour that might be taken were gone.
 bool VictimSearch::IsPromising(int anchor) {
   const ExecutorState& state = cluster_.executors[anchor];
   const NodeState& node = cluster_.nodes[state.node];
@@ -381,18 +381,18 @@ std::optional<Move> VictimSearch::Prove(const std::vector<int>& chosen, int node
   if (ends_turns && !one_had_its_turn) return std::nullopt;
   move.node = Destination(node);
   if (move.node == kNone) return std::nullopt;
-  if (const int snatcher = Snatcher(move.node); snatcher != kNone) {
-    search_.obstacle.Raise({Obstacle::Kind::kWouldBeSnatched, snatcher});
+  if (const int older = OlderUncapped(move.node); older != kNone) {
+    search_.obstacle.Raise({Obstacle::Kind::kOlderWouldTakeIt, older});
     return std::nullopt;
   }
   return move;
 }
 
 // The manager serves the oldest application first. Without a cap, nothing holds room against it.
-int VictimSearch::Snatcher(int node) const {
+int VictimSearch::OlderUncapped(int node) const {
   if (search_.need.application == kNone) return kNone;
   const int arrival = cluster_.applications[search_.need.application].arrival;
-  for (const int index : snatchers_) {
+  for (const int index : uncapped_) {
     const ApplicationState& other = cluster_.applications[index];
     if (other.arrival >= arrival) break;
     const Shape& shape = cluster_.shapes[other.shape];
@@ -408,7 +408,7 @@ std::optional<Victim> VictimSearch::OverLimit(int branch) {
   const Amount excess = tree_.Excess(branch);
   if (excess == Amount{}) return std::nullopt;
   // Room that is to stay free would not.
-  if (branch == ShareTree::kRoot && !snatchers_.empty()) return std::nullopt;
+  if (branch == ShareTree::kRoot && !uncapped_.empty()) return std::nullopt;
   for (const int child : tree_[branch].children) {
     if (auto victim = OverLimit(child, child, excess)) return victim;
   }
@@ -426,10 +426,10 @@ std::optional<Victim> VictimSearch::OverLimit(int top, int branch, const Amount&
                                    [](const Membership& membership) { return membership.can_run; });
   if (pools > 1 || donor.Refuses(kNone) || rules_.AtDrainBound(donor)) return std::nullopt;
   if (donor.kept == 1 && cluster_.shapes[donor.shape].takes_all_cores) return std::nullopt;
-  Obstacle unheard;
+  Obstacle ignored;
   for (const int executor : CheapestFirst(tree_[branch].application)) {
     const Amount& size = cluster_.executors[executor].size;
-    if (!Overlap(size, excess) || !rules_.CanDrain(executor, unheard) ||
+    if (!Overlap(size, excess) || !rules_.CanDrain(executor, ignored) ||
         tree_.Owns(branch, top, size)) {
       continue;
     }

@@ -41,7 +41,7 @@ class VictimSearch {
     int search = 0;
     bool considers = false;
   };
-  // Where the donors were sought, and everything about a need that decides who consents.
+  // Where the donors were sought, and everything about a need that decides who may be a victim.
   using SearchKey = std::tuple<int, int, int, int, bool, bool, bool, bool, bool, bool>;
 
   void SearchLevel(int parent, int own_branch);
@@ -54,7 +54,7 @@ class VictimSearch {
   [[nodiscard]] std::optional<Move> Prove(const std::vector<int>& chosen, int node);
   [[nodiscard]] int Destination(int node) const;
   [[nodiscard]] bool Helps(int executor, int node) const;
-  [[nodiscard]] int Snatcher(int node) const;
+  [[nodiscard]] int OlderUncapped(int node) const;
   [[nodiscard]] bool WouldReclaim(int leaf);
   [[nodiscard]] const std::vector<int>& CheapestFirst(int application);
   [[nodiscard]] std::optional<Victim> OverLimit(int top, int branch, const Amount& excess);
@@ -65,7 +65,7 @@ class VictimSearch {
   RoomFinder& room_;
   const VictimRules& rules_;
   std::vector<int> idle_leaves_;  // of applications with more than they want, the cheapest first
-  std::vector<int> snatchers_;    // applications that no cap holds back, the oldest first
+  std::vector<int> uncapped_;     // applications that no cap holds back, the oldest first
   std::vector<std::vector<int>> cheapest_first_;  // by application, once asked for
   std::map<SearchKey, Failure> failures_;         // so that a thousand equal needs cost one search
   std::set<int> refused_;          // applications whose failure says nothing of others

@@ -51,9 +51,9 @@ void Prefetch(const T& item) {
   for (std::size_t at = 0; at < sizeof item; at += kCacheLine) __builtin_prefetch(bytes + at);
 }
 
-class StatusReader {
+class StateBuilder {
  public:
-  StatusReader(const Settings& settings, const Snapshot& snapshot)
+  StateBuilder(const Settings& settings, const Snapshot& snapshot)
       : settings_(settings), snapshot_(snapshot), node_index_(snapshot.nodes.size()) {}
 
   Cluster Run() && {
@@ -173,8 +173,8 @@ class StatusReader {
     }
     cluster_.executors.reserve(executors);
     cluster_.applications.reserve(snapshot_.applications.size());
-    last_tenant_.assign(cluster_.nodes.size(), kNone);
-    tenancies_.resize(cluster_.nodes.size());
+    last_owner_.assign(cluster_.nodes.size(), kNone);
+    owner_executors_.resize(cluster_.nodes.size());
     const std::vector<const Application*> sorted = ById(snapshot_.applications);
     for (std::size_t index = 0; index < sorted.size(); ++index) {
       if (index + 2 < sorted.size()) Prefetch(*sorted[index + 2]);
@@ -221,9 +221,9 @@ class StatusReader {
     const bool unused = application.work != nullptr && application.work->unused;
     if (source.idle_for && Possible(*source.idle_for) && !unused && !snapshot_.first_rules) {
       application.warm_left =
-          std::max(application.Treatment().warm_for - *source.idle_for, Millis{0});
+          std::max(application.Configured().warm_for - *source.idle_for, Millis{0});
     }
-    const bool may_park = source.idle_for >= application.Treatment().park_after;
+    const bool may_park = source.idle_for >= application.Configured().park_after;
     application.peers = PeerCapacity(source.keeps, may_park);
     for (ExecutorState& executor : std::span(cluster_.executors).last(application.executors)) {
       ExecutorData& data = executor.data;
@@ -231,7 +231,7 @@ class StatusReader {
       // Executors on one node report the same disk.
       data.disk_offered =
           std::min(std::min(data.facts->free_disk_bytes.value_or(kMostBytes), kMostBytes) /
-                       tenancies_[executor.node],
+                       owner_executors_[executor.node],
                    data.facts->disk_allowance_bytes.value_or(kMostBytes));
       application.peers.AddPeer(data);
     }
@@ -275,8 +275,8 @@ class StatusReader {
     }
     host.free -= size;
     ++host.residents;
-    if (std::exchange(last_tenant_[node], owner) != owner) tenancies_[node] = 0;
-    ++tenancies_[node];
+    if (std::exchange(last_owner_[node], owner) != owner) owner_executors_[node] = 0;
+    ++owner_executors_[node];
     if (application.MembershipIn(host.pool) == nullptr)
       application.memberships.push_back({.pool = host.pool});
     ++application.executors;
@@ -386,14 +386,14 @@ class StatusReader {
   std::vector<int> hosts_;  // of the executors of the application being read
   std::map<Shape, int> shape_index_;
   std::vector<std::vector<int>> pools_of_shape_;
-  std::vector<int> last_tenant_;  // by node: the application being read, if it has executors there
-  std::vector<int> tenancies_;    // and how many
+  std::vector<int> last_owner_;  // by node: the application being read, if it has executors there
+  std::vector<int> owner_executors_;  // and how many
 };
 
 }  // namespace
 
 Cluster BuildState(const Settings& settings, const Snapshot& snapshot) {
-  return StatusReader(settings, snapshot).Run();
+  return StateBuilder(settings, snapshot).Run();
 }
 
 }  // namespace giveway::policy

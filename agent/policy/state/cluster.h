@@ -34,7 +34,7 @@ struct ExecutorState {
   int node = kNone;
   bool counted = false;  // of the default profile
   bool marked = false;   // a drain is under way
-  bool leaving = false;  // by the plan so far
+  bool leaving = false;  // by the moves so far
   bool busy = false;
   bool pinned = false;
   ExecutorData data;  // without facts if those are missing or impossible
@@ -90,7 +90,7 @@ struct ApplicationState {
   int turns_waited = 0;
   std::vector<int> refuses;  // beneficiaries; kNone for limits and headroom
 
-  // The plan so far.
+  // The moves so far.
   int kept = 0;
   int drains = 0;              // that count against its bound
   std::vector<int> unclaimed;  // its drains that can be called off and are promised to nobody
@@ -98,10 +98,10 @@ struct ApplicationState {
   int granted_later = 0;  // in room that drains have yet to free
 
   [[nodiscard]] int Planned() const { return kept + granted_now + granted_later; }
-  [[nodiscard]] const DrainSettings& Treatment() const { return *placement.drain_settings; }
+  [[nodiscard]] const DrainSettings& Configured() const { return *placement.drain_settings; }
   [[nodiscard]] const Membership* MembershipIn(int pool) const;
   [[nodiscard]] bool Refuses(int beneficiary) const;
-  // What it will take from the manager whatever the plan says.
+  // What it will take from the manager whatever its cap.
   [[nodiscard]] int Uncappable() const;
 };
 

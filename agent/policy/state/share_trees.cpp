@@ -21,7 +21,7 @@ class TreeBuilder {
     }
   }
 
-  // If not empty: what the applications here are told about the plan.
+  // If not empty: what the applications here are told about the configuration.
   [[nodiscard]] const std::string& Note() const { return note_; }
 
   int AddLeaf(int index, const ApplicationState& application) {

@@ -95,7 +95,7 @@ TEST(Assemble, OnlyALiveAgentWithOurPlanIsCountedOn) {
 TEST(OrdersFor, TouchOnlyTheAgentsOwnApplication) {
   const policy::Decision decision{
       .standings = {{.application = "a", .held = 3, .target = 3, .cap = 3},
-                    {.application = "b", .held = 0, .target = 1}},
+                    {.application = "b", .held = 0, .target = 1, .ask_for = 1}},
       .drains = {{.application = "a", .executor = "7", .beneficiary = "b"}}};
   const driver::Orders donor = runtime::OrdersFor({.self = "a"}, decision);
   EXPECT_EQ(std::tuple(donor.cap, donor.ask_for, donor.drains.size()), std::tuple(3, 0, 1));

@@ -36,17 +36,17 @@ class Lending : public ::testing::Test {
   World world{0};
 };
 
-TEST_F(Lending, IsOffByDefaultAndALookSaysWhatItWouldGive) {
+TEST_F(Lending, IsOffByDefaultAndADryRunSaysWhatItWouldGive) {
   Start(8);
   world.settings.drain_settings.max_slots = 0;
   Application& busy = AddBusy("busy");
   AddIdle(6);
   EXPECT_EQ(Borrowed("busy"), 0);
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_EQ(world.Of("busy").borrowable_millicores, 6000);
   busy.work->max_slots = 4;
   EXPECT_EQ(Borrowed("busy"), 2);
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_EQ(world.Of("busy").borrowable_millicores, 4000);
 }
 

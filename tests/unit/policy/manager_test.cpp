@@ -9,7 +9,7 @@ PreemptionRequest Amounting(int gib, bool predicted = false) {
   return {.amount = {.memory_mib = gib * 1024}, .within = 15s, .predicted = predicted};
 }
 
-TEST(Ultimatums, ANamedExecutorGoesHoweverDearAndIsNotReplaced) {
+TEST(PreemptionRequests, ANamedExecutorGoesHoweverDearAndIsNotReplaced) {
   World world(8);
   Application& donor = World::Give(World::Give(world.Add("a", 100), 3, Idle()), 1, Busy(1h));
   donor.preemption_request = PreemptionRequest{.executors = {"4"}, .within = 15s};
@@ -29,7 +29,7 @@ TEST(Ultimatums, ANamedExecutorGoesHoweverDearAndIsNotReplaced) {
   EXPECT_THAT(world.After().recalls, SizeIs(1));
 }
 
-TEST(Ultimatums, AnAmountIsPaidWithTheCheapestAndOnlyOnce) {
+TEST(PreemptionRequests, AnAmountIsPaidWithTheCheapestAndOnlyOnce) {
   World world(8);
   Application& donor = World::Give(World::Give(world.Add("a", 100), 2, Busy(1h)), 2, Busy(1s));
   donor.preemption_request = Amounting(2);
@@ -42,7 +42,7 @@ TEST(Ultimatums, AnAmountIsPaidWithTheCheapestAndOnlyOnce) {
   EXPECT_THAT(world.decision.recalls, IsEmpty());
 }
 
-TEST(Ultimatums, WhatGoesToANewcomerCounts) {
+TEST(PreemptionRequests, WhatGoesToANewcomerCounts) {
   World world(8);
   World::Give(world.Add("a", 100), 4).preemption_request = Amounting(1, true);
   world.Add("b", 1).fixed = "it has no agent";
@@ -50,7 +50,7 @@ TEST(Ultimatums, WhatGoesToANewcomerCounts) {
   EXPECT_THAT(world.Drains(), ElementsAre("a/1>b"));
 }
 
-TEST(Ultimatums, APredictionTakesNoLastExecutorAndLosesNoData) {
+TEST(PreemptionRequests, APredictionTakesNoLastExecutorAndLosesNoData) {
   World world(8);
   Application& donor = World::Give(world.Add("a", 100), 4);
   donor.preemption_request = Amounting(100, true);
@@ -60,7 +60,7 @@ TEST(Ultimatums, APredictionTakesNoLastExecutorAndLosesNoData) {
   EXPECT_THAT(world.After().drains, IsEmpty());
 }
 
-TEST(Ultimatums, OnlyAnAnnouncedKillCutsTasksShortAndNoMoreThanItMust) {
+TEST(PreemptionRequests, OnlyAnAnnouncedKillCutsTasksShortAndNoMoreThanItMust) {
   World world(8);
   Application& donor = World::Give(World::Give(world.Add("a", 100), 3), 1, Idle());
   for (Executor& executor : donor.executors) executor.draining = Draining{};
@@ -94,7 +94,7 @@ TEST(OtherLoad, WorkThatIsNotSparksGetsItsShareAndNoMore) {
   other.fixed = "it has no agent";
   other.unlisted_executors = 2;
   other.other_load = world.snapshot.nodes[0].other_load = Size(4, 2);
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(4, 4));
 }
 
@@ -103,7 +103,7 @@ TEST(MemoryAlone, IsSharedWhereNobodyHasCores) {
   world.snapshot.nodes[0].capacity.memory_mib = 4096;
   World::Give(world.Add("a", 100, 0), 3);
   world.Add("b", 100, 0);
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
   EXPECT_THAT(world.Drains(), ElementsAre("a/1>b"));
 }

@@ -78,7 +78,7 @@ TEST(FairShare, ElevenCoresSettleAtThreeAndTwo) {
   World world(11);
   Application& a = World::Give(world.Add("a", 5), 5);
   Application& b = world.Add("b", 5);
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(3, 2));
   a.executors.resize(3);
   World::Give(b, 2);
@@ -90,7 +90,7 @@ TEST(FairShare, AYoungerApplicationGivesWayToAnOlder) {
   World world(8);
   world.Add("old", 100);
   World::Give(world.Add("young", 100), 4);
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
 }
 
@@ -141,7 +141,7 @@ TEST(Nodes, MemoryAloneIsContention) {
   batch.executor_size = Size(1, 16);
   World::Give(batch, 4);
   world.Add("new", 100).executor_size = Size(1, 16);
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
 }
 
@@ -158,7 +158,7 @@ TEST(Nodes, AnExecutorWithoutACoreCountTakesTheWholeHole) {
   Application& batch = world.Add("batch", 100, 8);
   World::Give(World::Give(batch, 1, Busy(), "n1"), 1, Busy(), "n2").executor_size.millicores = 0;
   world.Add("new", 100, 0);
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(1, 1));
 }
 
@@ -383,14 +383,14 @@ TEST(FixedLoad, IsGivenWayToButNeverCappedOrDrained) {
   World world(8);
   World::Give(world.Add("ours", 100), 4);
   world.Add("plain", 4).fixed = "it has no agent";
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
   EXPECT_EQ(world.Of("plain").cap, std::nullopt);
 
   World reverse(8);
   World::Give(reverse.Add("plain", 4), 4).fixed = "it has no agent";
   reverse.Add("ours", 4);
-  EXPECT_THAT(reverse.DecisionInput().drains, IsEmpty());
+  EXPECT_THAT(reverse.DryRun().drains, IsEmpty());
   EXPECT_EQ(reverse.Of("ours").waiting, "plain gives nothing back: it has no agent");
 }
 
@@ -403,13 +403,13 @@ TEST(FixedLoad, NoRoomIsFreedThatAnOlderUncappedApplicationWouldTake) {
   EXPECT_THAT(world.Of("new").waiting, HasSubstr("would go to plain"));
 }
 
-TEST(FixedLoad, AnotherPlanIsOwedAFirstExecutorAndNoMore) {
+TEST(FixedLoad, AnotherConfigurationIsOwedAFirstExecutorAndNoMore) {
   World world(8);
   World::Give(world.Add("ours", 100), 4);
   Application& other = world.Add("other", 100);
   other.fixed = "its plan differs";
   other.other_plan = true;
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(3, 1));
 }
 
@@ -418,7 +418,7 @@ TEST(FixedLoad, OtherProfilesCountAsUseButAreLeftAlone) {
   Application& training = World::Give(World::Give(world.Add("training", 100), 3, Idle()), 3);
   for (int i = 0; i < 3; ++i) training.executors[i].other_profile = true;
   world.Add("new", 100);
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Drains(), ElementsAre("training/4>new", "training/5>new"));
   EXPECT_EQ(world.Of("training").held, 3);
 }
@@ -427,13 +427,13 @@ TEST(OwnLimits, MinimumAndMaximumAreRespected) {
   World world(16);
   World::Give(world.Add("batch", 100), 8).min_executors = 7;
   Application& newcomer = world.Add("new", 100);
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(7, 1));
   EXPECT_THAT(world.Of("new").waiting, HasSubstr("own minimum"));
 
   world.snapshot.applications[0].min_executors = 0;
   newcomer.max_executors = 2;
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(6, 2));
 }
 

@@ -100,14 +100,14 @@ TEST(Victim, DoesNotDependOnPastUseThatOnlyItsOwnerKnows) {
   EXPECT_THAT(world.Drains(), ElementsAre("b/1>new"));
 }
 
-TEST(Victim, IsNotSparedAnewByAnAgentThatKeptItsPlanForLong) {
+TEST(Victim, IsNotSparedAnewByAnAgentThatKeptItsDecisionForLong) {
   for (const bool watched : {false, true}) {
     World world(8);
     World::Give(world.Add("donor", 9), 3);
     World::Give(world.Add("taker", 9), 1);
     ASSERT_THAT(world.After().drains, IsEmpty());
     world.snapshot.now += 25s;
-    if (watched) world.memory.watched_until = world.snapshot.now - 1s;
+    if (watched) world.memory = KeepDecision(world.memory, world.snapshot.now - 1s);
     EXPECT_THAT(world.After().drains, SizeIs(watched ? 1 : 0));
   }
 }
@@ -155,19 +155,19 @@ TEST(Peers, ShareTheirNodesDiskButHaveAnAllowanceEach) {
 TEST(Peers, ThoseThatLeaveOfferNoRoom) {
   // 30 each and room for 70: the survivor can take two others' blocks, and not a third's.
   World world = Notebook(std::vector(4, Cached(0, 30, 70)), 4);
-  EXPECT_THAT(world.DecisionInput().drains, SizeIs(2));
+  EXPECT_THAT(world.DryRun().drains, SizeIs(2));
 
   Application& notebook = world.snapshot.applications[0];
   notebook.executors[0].draining = notebook.executors[1].draining = Draining{.beneficiary = "new"};
-  EXPECT_THAT(world.DecisionInput().drains, IsEmpty());
+  EXPECT_THAT(world.DryRun().drains, IsEmpty());
   notebook.executors[3].facts->free_memory_bytes = 90 * kMiB;
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Drains(), ElementsAre("notebook/3>new"));
 }
 
 TEST(Peers, TakeDiskCapableBlocksOnDiskButTheLastExecutorStays) {
   World world = Notebook(std::vector(3, Cached(80, 0, 20)), 3);
-  ASSERT_THAT(world.DecisionInput().drains, SizeIs(2));
+  ASSERT_THAT(world.DryRun().drains, SizeIs(2));
   for (const Drain& drain : world.decision.drains) {
     EXPECT_TRUE(drain.migrate);
     EXPECT_EQ(drain.price.moved_bytes, 80 * kMiB);
@@ -179,13 +179,13 @@ TEST(Peers, ShuffleOutputWithoutAServiceNeedsASurvivor) {
   facts.shuffle_bytes = kMiB;
   World world = Notebook({facts, facts}, 2);
   world.snapshot.applications[0].keeps.shuffle = false;
-  EXPECT_THAT(world.DecisionInput().drains, SizeIs(1));
+  EXPECT_THAT(world.DryRun().drains, SizeIs(1));
 }
 
 TEST(Parking, AnIdleNotebookGivesEverythingBackAndLosesNothing) {
   World world = Notebook(std::vector(3, Cached(50, 30, 20)), 3);
   world.snapshot.applications[0].keeps.disk_blocks = true;
-  ASSERT_THAT(world.DecisionInput().drains, SizeIs(3));
+  ASSERT_THAT(world.DryRun().drains, SizeIs(3));
   for (const Drain& drain : world.decision.drains) {
     EXPECT_EQ(drain.reason, Reason::kIdle);
     EXPECT_FALSE(drain.migrate);
@@ -202,7 +202,7 @@ TEST(Parking, ALocalCheckpointMovesAndKeepsTheLastExecutorWhileTheRestIsParked) 
   world.settings.drain_settings.lose_cache = true;
   world.snapshot.applications[0].keeps = {
       .shuffle = true, .disk_blocks = true, .irreplaceable_cache = true};
-  ASSERT_THAT(world.DecisionInput().drains, SizeIs(1));
+  ASSERT_THAT(world.DryRun().drains, SizeIs(1));
   EXPECT_EQ(world.decision.drains[0].price.parked_bytes, 90 * kMiB);
   EXPECT_EQ(world.decision.drains[0].price.moved_bytes, 10 * kMiB);
 }
@@ -212,7 +212,7 @@ TEST(Parking, ExecutorsOnOneNodeShareItsDisk) {
   facts.free_disk_bytes = 200 * kMiB;
   World world = Notebook(std::vector(3, facts), 3);
   world.snapshot.applications[0].keeps.disk_blocks = true;
-  EXPECT_THAT(world.DecisionInput().drains, SizeIs(2));
+  EXPECT_THAT(world.DryRun().drains, SizeIs(2));
 }
 
 TEST(Parking, BeforeItsTimeTheCacheMigratesAndTheShareIsKept) {
@@ -226,7 +226,7 @@ TEST(Parking, BeforeItsTimeTheCacheMigratesAndTheShareIsKept) {
   EXPECT_TRUE(world.decision.drains[0].migrate);
   EXPECT_EQ(world.decision.drains[0].price.moved_bytes, 30 * kMiB);
 
-  EXPECT_THAT(world.DecisionInput().drains, SizeIs(2));
+  EXPECT_THAT(world.DryRun().drains, SizeIs(2));
   EXPECT_EQ(world.Of("new").waiting, "notebook has not been idle for long enough");
   EXPECT_EQ(world.decision.decide_again_in, 7s);
 }
@@ -236,18 +236,18 @@ TEST(Parking, TheLastExecutorWaitsForItsOwnTime) {
   world.settings.drain_settings.park_after = 5min;
   world.settings.drain_settings.warm_for = {};
   world.snapshot.applications[0].idle_for = 60s;
-  EXPECT_THAT(world.DecisionInput().drains, SizeIs(1));
+  EXPECT_THAT(world.DryRun().drains, SizeIs(1));
   world.snapshot.applications[0].idle_for = 5min;
-  EXPECT_THAT(world.DecisionInput().drains, SizeIs(2));
+  EXPECT_THAT(world.DryRun().drains, SizeIs(2));
 }
 
 TEST(Reserve, IsKeptAgainstIdlenessButNotAgainstFairness) {
   World world = Notebook(std::vector(4, Idle()), 4);
   world.settings.drain_settings.reserve = 1;
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(1, 3));
   world.settings.drain_settings.reserve = 4;
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
 }
 
@@ -280,7 +280,7 @@ TEST(Headroom, StopsWhenThereIsEnoughAndYieldsToWork) {
   World::Give(world.Add("idle", 0), 3, Idle(1s)).idle_for = 1h;
   EXPECT_THAT(world.After().drains, IsEmpty());
   world.Add("busy", 100);
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(0, 4));
 }
 

@@ -15,7 +15,7 @@ struct TwoConsumers : World {
         second(Join(newcomer, "second")) {}
 
   std::vector<int> Split() {
-    DecisionInput();
+    DryRun();
     return Targets();
   }
 
@@ -135,7 +135,7 @@ TEST(Maximum, IsSharedFairlyAndNotPassedWhileADrainRuns) {
   Application& a = World::Give(world.Add("a", 100, 1), 4);
   world.Join(a, "small").max = Cores(4);
   world.Join(world.Add("b", 100, 1), "small");
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
 
   a.executors[0].draining = {.beneficiary = "b"};
@@ -152,7 +152,7 @@ TEST(Tree, EachLevelDividesItsOwnShare) {
   world.Join(world.Add("notebook", 100, 1), "research/notebooks").weight = 3000;
   world.Join(world.Add("batch", 100, 1), "research/batch");
   world.Join(world.Add("asleep", 0, 1), "finance").weight = 100'000;
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(12, 9, 3, 0));
 }
 
@@ -160,7 +160,7 @@ TEST(Tree, UsersShareBeforeTheirApplications) {
   World world(20);
   World::Give(world.Add("bob", 100, 1), 20);
   for (const char* id : {"1", "2", "3", "4", "5"}) world.Add(id, 100, 1).user = "alice";
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(10, 2, 2, 2, 2, 2));
 }
 
@@ -172,10 +172,10 @@ TEST(Order, ByPriorityOrArrivalLeavesTheOthersOneExecutor) {
   urgent.priority = 5;
   Share& line = world.Join(urgent, "line");
   line.order = Order::kPriority;
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(1, 1, 8));
   line.order = Order::kArrival;
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(8, 1, 1));
 }
 
@@ -187,11 +187,11 @@ TEST(Dominance, TheScarcestResourceCounts) {
   World::Give(one, 4);
   world.Add("two", 100, 1).executor_size.named["gpu"] = 1;
   World::Give(world.Add("plain", 100, 1), 12);
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2, 12));
 }
 
-TEST(Groups, EachHasItsOwnPlanAndItsOwnContention) {
+TEST(Groups, EachHasItsOwnSharesAndItsOwnContention) {
   World world(8, 2);
   Application& service = World::Give(world.Add("service", 100, 1), 8, Busy(), "n2");
   Application& a = World::Give(world.Add("a", 100, 1), 8);
@@ -200,7 +200,7 @@ TEST(Groups, EachHasItsOwnPlanAndItsOwnContention) {
   a.allowed_nodes = b.allowed_nodes = {"n1"};
   world.Join(b, "favoured").weight = 1;
   world.settings.groups["batch"] = {.hosts = {"?1"}, .shares = {{"favoured", {.weight = 3000}}}};
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(8, 2, 6));
   EXPECT_EQ(world.Of("service").cap, std::nullopt);
 }
@@ -210,7 +210,7 @@ TEST(Groups, FreeRoomInOneComesBeforeADrainInAnother) {
   World::Give(world.Add("a", 4), 4);
   world.Add("b", 4);
   world.settings.groups["first"].hosts = {"n1"};
-  EXPECT_THAT(world.DecisionInput().drains, IsEmpty());
+  EXPECT_THAT(world.DryRun().drains, IsEmpty());
   EXPECT_THAT(world.Targets(), ElementsAre(4, 4));
 }
 

@@ -14,14 +14,14 @@ TEST(Warm, TheLastExecutorStaysForFiveMinutesAgainstWhoeverHasOne) {
   World world(8);
   World::Give(world.Add("batch", 100), 1);
   Application& notebook = AddNotebook(world, "notebook", 299s, 3);
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(3, 1));
   EXPECT_THAT(world.Of("batch").waiting, HasSubstr("notebook ran something"));
   notebook.work = {.unused = true};
-  EXPECT_THAT(world.DecisionInput().drains, SizeIs(3));
+  EXPECT_THAT(world.DryRun().drains, SizeIs(3));
   notebook.work.reset();
   notebook.idle_for = 300s;
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(4, 0));
 }
 
@@ -88,9 +88,9 @@ TEST(Payoff, ADrainThatKillsTakesOnlyItsGrace) {
   World world(8);
   World::Give(world.Add("scavenger", 100), 3, Busy(1h));
   World::Give(world.Add("taker", 20), 1).work = {.pending_tasks = 40, .task_time = 10s};
-  EXPECT_THAT(world.DecisionInput().drains, IsEmpty());
+  EXPECT_THAT(world.DryRun().drains, IsEmpty());
   world.settings.drain_settings.kill_after_grace = true;
-  EXPECT_THAT(world.DecisionInput().drains, SizeIs(1));
+  EXPECT_THAT(world.DryRun().drains, SizeIs(1));
 }
 
 TEST(Payoff, AJobOfManyShortStagesStillGetsItsShare) {
@@ -103,11 +103,11 @@ TEST(Payoff, FirstExecutorsAndGuaranteesDoNotHaveToPay) {
   World::Give(world.Add("batch", 100), 4);
   Application& taker = world.Add("taker", 2);
   taker.work = {.pending_tasks = 3, .task_time = 10ms};
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(3, 1));
   EXPECT_THAT(world.Of("taker").waiting, HasSubstr("will be over"));
   world.Join(taker, "owner").owned = Cores(4);
-  world.DecisionInput();
+  world.DryRun();
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
 }
 
@@ -117,7 +117,7 @@ TEST(Payoff, SparksOwnMinimumDoesNotHaveToPay) {
   Application& taker = World::Give(world.Add("taker", 0), 1, Idle(1s));
   taker.work = Work{};
   taker.min_executors = 2;
-  EXPECT_THAT(world.DecisionInput().drains, SizeIs(1));
+  EXPECT_THAT(world.DryRun().drains, SizeIs(1));
 }
 
 TEST(Payoff, NorDoesTakingAnExecutorThatHasLongBeenIdle) {
@@ -125,7 +125,7 @@ TEST(Payoff, NorDoesTakingAnExecutorThatHasLongBeenIdle) {
     World world(6);
     AddNotebook(world, "notebook", idle, 2);
     World::Give(world.Add("loop", 6), 1).work = {.pending_tasks = 2, .task_time = 100ms};
-    return world.DecisionInput().drains.size();
+    return world.DryRun().drains.size();
   };
   EXPECT_EQ(moves(59s), 0);
   EXPECT_EQ(moves(60s), 1);
@@ -137,7 +137,7 @@ TEST(Payoff, NothingIsDrainedForAPauseThatEndsFirst) {
     World::Give(world.Add("batch", 100), 1);
     world.Join(world.snapshot.applications[0], "low").weight = 0;
     AddNotebook(world, "notebook", idle, 2).work = {.pause = last_pause, .start_time = 4s};
-    return world.DecisionInput().drains.size();
+    return world.DryRun().drains.size();
   };
   EXPECT_EQ(moves(12s, 11s), 0);
   EXPECT_EQ(moves(12s, 16s), 1);

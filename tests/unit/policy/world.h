@@ -85,10 +85,10 @@ class World {
   }
 
   // Every move at once, as a dry run shows them.
-  const Decision& DecisionInput() {
-    Snapshot look = snapshot;
-    look.single_look = true;
-    return decision = Decide(settings, look, {}).decision;
+  const Decision& DryRun() {
+    Snapshot once = snapshot;
+    once.single_look = true;
+    return decision = Decide(settings, once, {}).decision;
   }
 
   [[nodiscard]] const Standing& Of(const std::string& id) const {

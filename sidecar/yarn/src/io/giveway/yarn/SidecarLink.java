@@ -22,7 +22,7 @@ final class SidecarLink {
   private final Outbox outbox;
   private final String program;
   private final String socket;
-  private final Thread thread = new Thread(this::run, "giveway-shuffle courier");
+  private final Thread thread = new Thread(this::run, "giveway-shuffle link");
   private volatile Process relay;
   private volatile boolean stopped;
   private long pauseMillis = SHORTEST_PAUSE_MILLIS;

@@ -137,12 +137,14 @@ public final class Driver implements Lease {
   }
 
   private void enforceLease() throws InterruptedException {
+    boolean kept = false;
     while (true) {
       Thread.sleep(ENFORCE_EVERY_MS);
       try {
         if (!cap.leaseRunning()) borrowing.end();
         boolean keep = warm && cap.leaseRunning() && activity.idleMs() > KEEP_AFTER_IDLE_MS;
-        spark.allocation.keepWhenIdle(keep ? 1 : 0, settings.minExecutors);
+        if (keep || kept) spark.allocation.keepWhenIdle(keep ? 1 : 0, settings.minExecutors);
+        kept = keep;
         cap.allowAtLeast(
             spark.scheduler.needsAnotherExecutor() ? spark.backend.executorCount() + 1 : 0);
         cap.enforce();

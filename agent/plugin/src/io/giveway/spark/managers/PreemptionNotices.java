@@ -46,7 +46,7 @@ public final class PreemptionNotices {
     changed.signal();
   }
 
-  /** In the shape of the agent's policy::Ultimatum; null if nothing is owed. */
+  /** In the shape of the agent's policy::PreemptionRequest; null if nothing is owed. */
   synchronized Message request(Map<String, String> containerOfExecutor, long containerMib) {
     long nowMs = Background.nowMs();
     strict.values().removeIf(namedMs -> nowMs > namedMs + waitMs + LATENESS_MS);

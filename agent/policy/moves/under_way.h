@@ -1,0 +1,57 @@
+// What a decision does about the drains that earlier ones began: it keeps their room for their
+// beneficiaries, exchanges the slow ones, and calls off those that nobody needs.
+#pragma once
+
+#include <map>
+
+#include "agent/policy/moves/draft.h"
+
+namespace giveway::policy {
+
+// After this long, a drain that still waits for tasks may be exchanged for a quicker one.
+inline constexpr Millis kSlowDrain{5000};
+
+class DrainsUnderWay {
+ public:
+  // Counts their executors as gone.
+  explicit DrainsUnderWay(Draft& draft);
+
+  // The room that a drain frees is its beneficiary's, so deciding again adds no drain for it.
+  void KeepPromises();
+  // Exchanges slow drains, and kills the tasks that hold up a first executor that is due.
+  void Hasten();
+  // For a first executor in room that drains for somebody else are still making.
+  void HastenUnpromised(int node, Amount room, const Amount& size, const ApplicationState& taker);
+  // Calls off one of its own drains whose room nobody needier has taken.
+  bool TakeBack(int application, int pool);
+  void RecallTheUnneeded();
+
+ private:
+  struct Underway {
+    int executor;
+    int beneficiary;
+  };
+  // Room on one node that drains under way make for one executor.
+  struct Promise {
+    int beneficiary;
+    int node;
+    Amount size;
+    std::vector<int> victims;
+    bool first;  // of the beneficiary's executors
+  };
+
+  [[nodiscard]] const Draining& MarkOf(int executor) const;
+  [[nodiscard]] bool CanRecall(int executor) const;
+  bool StillWanted(int executor, int beneficiary);
+  [[nodiscard]] Millis TimeLeft(int executor, std::optional<Millis> due_in) const;
+  void KillIfDue(int executor, const ApplicationState& taker);
+  void ExchangeIfSlow(const Promise& promise);
+
+  Draft& draft_;
+  Cluster& cluster_;
+  std::vector<Underway> underway_;  // as they are honoured: first those that cannot be called off
+  std::vector<Promise> promises_;
+  std::multimap<int, int> unpromised_;  // draining executors, by node
+};
+
+}  // namespace giveway::policy
