@@ -121,7 +121,7 @@ class CommandLine {
 
   void AddStatus() {
     CLI::App* status =
-        AddCommand("status", "Show who holds what, who waits, and recent moves",
+        AddCommand("status", "Show who holds what, who waits, and recent reclaims",
                    "Without --master, it asks the master that this host's agents use.",
                    [this] { return Status(flags_); });
     AddMaster(status);
@@ -148,7 +148,8 @@ class CommandLine {
                      "Ask the sidecar on each node for its health, at this admin port")
         ->type_name("N")
         ->check(CLI::Range(1, 65535).description(""));
-    page->add_option("--interval", page_.interval_seconds, "Between looks (default: 1)")
+    page->add_option("--interval", page_.interval_seconds,
+                     "Between readings of the cluster (default: 1)")
         ->type_name("SECONDS")
         ->check(CLI::Range(0.1, 300.0).description(""));
   }

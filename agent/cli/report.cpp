@@ -86,7 +86,9 @@ std::string Holdings(const status::Status& status, const char* target_heading) {
                                   : status::Describe(application.executor_size),
                     std::to_string(standing.held), application.wanted ? Wants(standing) : "?",
                     std::to_string(standing.target),
-                    InWords(EnumNames(agent).at(static_cast<std::size_t>(agent)))});
+                    agent == AgentState::kOtherPlan
+                        ? "other configuration"
+                        : InWords(EnumNames(agent).at(static_cast<std::size_t>(agent)))});
   }
   return summary + "\n" + FormatTable(std::move(rows));
 }
@@ -127,7 +129,7 @@ std::string Remarks(const status::Status& status) {
   if (status.input.snapshot.first_rules) {
     notes += Line(
         "  Some agent is of an earlier release. Until its application ends, no executor is kept "
-        "warm, and short work causes moves too.");
+        "warm, and short work causes reclaims too.");
   }
   return Section("Cannot give anything back", text) + Section("Notes", notes);
 }
@@ -166,7 +168,7 @@ std::string RecentMoves(const snapshot::DecisionInput& input) {
                     InWords(EnumNames(order.reason).at(static_cast<std::size_t>(order.reason))),
                     FormatDuration(reclaim.elapsed), status::Outcome(reclaim)});
   }
-  return Section("Recent moves", FormatTable(std::move(rows)));
+  return Section("Recent reclaims", FormatTable(std::move(rows)));
 }
 
 }  // namespace

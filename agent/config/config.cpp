@@ -71,7 +71,7 @@ Result<Config> LoadFile(const std::string& path) {
   std::error_code no_working_directory;
   Config config{.path = std::filesystem::absolute(path, no_working_directory)};
   const auto read = ReadToml(path, [&](const Table& root) {
-    // The plan first: a newer version's keys are no misspellings.
+    // The version first: a newer version's keys are no misspellings.
     config.settings = ReadSettings(root);
     root.Expect(TopLevelKeys());
     config.cluster = ReadCluster(root.Child("cluster"));
@@ -114,7 +114,7 @@ bool Reloader::Poll() {
 
   auto loaded = LoadFile(path);
   if (!loaded) {
-    log::Warning("the plan stays as it was: {}", loaded.error().message);
+    log::Warning("the configuration stays as it was: {}", loaded.error().message);
     return false;
   }
   if (json::Encode(loaded->settings) == json::Encode(config_.settings) &&
@@ -122,12 +122,13 @@ bool Reloader::Poll() {
     return false;
   }
   if (status.st_size == 0) {
-    log::Warning("the plan stays as it was: {} is empty; for the defaults, write version = 1",
-                 path);
+    log::Warning(
+        "the configuration stays as it was: {} is empty; for the defaults, write version = 1",
+        path);
     return false;
   }
   config_ = std::move(*loaded);
-  log::Info("read {} again: the plan is now {}", path, Hash(config_.settings));
+  log::Info("read {} again: the configuration's hash is now {}", path, Hash(config_.settings));
   return true;
 }
 

@@ -55,7 +55,8 @@ Placement Place(const Settings& settings, const Application& application) {
   if (!application.consumer.empty()) {
     const auto claimed = settings.consumers.find(application.consumer);
     if (claimed == settings.consumers.end()) {
-      note = "it claims the consumer " + application.consumer + ", which the plan does not have";
+      note = "it claims the consumer " + application.consumer +
+             ", which the configuration does not have";
     } else if (Allows(claimed->second, application)) {
       return {claimed->first, &claimed->second.drain_settings};
     } else {

@@ -27,12 +27,13 @@ status::Exposition ExportStanding(const snapshot::DecisionInput& input,
   };
   add("held_executors", "Executors held, without those that are draining", standing.held);
   add("wanted_executors", "Executors wanted in all", standing.wanted);
-  add("target_executors", "Executors held once the planned moves are done", standing.target);
-  add("draining_executors", "Executors that are being given back",
+  add("target_executors", "Executors held once the present decision is carried out",
+      standing.target);
+  add("draining_executors", "Executors that are draining",
       std::count_if(own.executors.begin(), own.executors.end(),
                     [](const policy::Executor& each) { return each.draining.has_value(); }));
   if (own.cap) add("cap_executors", "The cap that is in force, if there is one", *own.cap);
-  add("other_plans", "Live agents whose plan differs from this one's",
+  add("other_plans", "Live agents whose configuration differs from this one's",
       std::count_if(input.agents.begin(), input.agents.end(), [](const auto& each) {
         return each.second == snapshot::AgentState::kOtherPlan;
       }));

@@ -177,7 +177,7 @@ void DeclareNamedConsumers(Scenario& scenario) {
   for (const std::string& path : missing) {
     const auto nearest = config::Nearest(path, written);
     scenario.warnings.push_back(fmt::format(
-        R"(the plan has no consumer '{0}', so it gets weight 1 here; a cluster needs [consumer."{0}"]{1})",
+        R"(the configuration has no consumer '{0}', so it gets weight 1 here; a cluster needs [consumer."{0}"]{1})",
         path, nearest ? fmt::format(", or did you mean '{}'?", *nearest) : ""));
     config::Declare(path, scenario.settings);
     if (scenario.change) config::Declare(path, scenario.change->settings);
@@ -242,7 +242,7 @@ std::optional<Change> ReadChange(const Table& table, const std::string& scenario
   if (!table.Exists()) return std::nullopt;
   table.Expect({"at", "over", "stalls_at", "config"});
   const auto file = table.Text("config");
-  if (!file) table.Refuse("config", R"(a change needs config = "FILE", the new plan)");
+  if (!file) table.Refuse("config", R"(a change needs config = "FILE", the new configuration)");
   auto loaded = config::Load(std::filesystem::path(scenario_path).parent_path() / *file);
   if (!loaded) table.Refuse("config", loaded.error().message);
   return Change{.at = table.Duration("at").value_or(Millis{0}),

@@ -136,7 +136,7 @@ std::string TextReport(const Scenario& scenario, const std::vector<Outcome>& out
   const Summary summary = Summarise(scenario, outcomes.front());
   std::string moves = "Giveway moved nothing.";
   if (summary.reclaims > 0) {
-    moves = fmt::format("Giveway's last move ended at {}. Data sent to peers: {}. Parked: {}.",
+    moves = fmt::format("Giveway's last reclaim ended at {}. Data sent to peers: {}. Parked: {}.",
                         FormatDuration(summary.last_reclaim), FormatBytes(summary.moved_bytes),
                         FormatBytes(summary.parked_bytes));
   }

@@ -126,7 +126,7 @@ DecisionInput Assemble(const policy::Settings& settings, const cluster::View& vi
     if (state != AgentState::kSilent) AddLiveFacts(record.application, application);
     if (state == AgentState::kSilent) application.fixed = "its agent has fallen silent";
     application.other_plan = state == AgentState::kOtherPlan;
-    if (application.other_plan) application.fixed = "its agent follows another plan";
+    if (application.other_plan) application.fixed = "its agent has another configuration";
     if (state == AgentState::kDryRun && !viewpoint.what_if)
       application.fixed = "it is in a dry run";
     input.snapshot.first_rules |=

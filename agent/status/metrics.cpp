@@ -72,18 +72,18 @@ void ReclaimTally::Export(Exposition& out) const {
     const auto reason = static_cast<policy::Reason>(index);
     for (const policy::ReclaimState state : {kDone, kRecalled, kRefused}) {
       const auto count = counts_.find({reason, state});
-      out.Add("reclaims_total", "Drains that have ended",
+      out.Add("reclaims_total", "Reclaims that have ended",
               count == counts_.end() ? 0 : count->second,
               {{"reason", EnumName(reason)}, {"outcome", EnumName(state)}});
     }
   }
-  out.Add("reclaim_seconds_total", "Time taken by the drains that were done", seconds_);
+  out.Add("reclaim_seconds_total", "Time taken by the reclaims that were done", seconds_);
   for (const auto& [fate, bytes] :
        {std::pair("moved", moved_bytes_), {"parked", parked_bytes_}, {"lost", lost_bytes_}}) {
-    out.Add("reclaim_bytes_total", "Data on drained executors, by what became of it", bytes,
+    out.Add("reclaim_bytes_total", "Data on reclaimed executors, by what became of it", bytes,
             {{"fate", fate}});
   }
-  out.Add("killed_tasks_total", "Tasks killed by drains", killed_tasks_);
+  out.Add("killed_tasks_total", "Tasks killed by reclaims", killed_tasks_);
 }
 
 }  // namespace giveway::status

@@ -31,7 +31,7 @@ void ExportApplication(const ApplicationRow& row, const Amounts& capacity, Expos
 }  // namespace
 
 void ExportCluster(const Overview& overview, Exposition& out) {
-  out.Add("plan_info", "The hash of the plan that `giveway ui` reads", 1,
+  out.Add("plan_info", "The hash of the configuration that `giveway ui` reads", 1,
           {{"plan", overview.plan_hash}});
   out.Add("hosts", "Hosts with a live node", static_cast<double>(overview.hosts.size()));
   for (const auto& [resource, amount] : overview.capacity) {

@@ -72,7 +72,7 @@ bool Monitor::Overdue(Millis now) const {
 std::string Monitor::ProblemLocked(Millis now) const {
   if (!failure_.empty()) return failure_;
   if (Overdue(now)) return "the manager or the board is slow to answer";
-  return overview_ ? "" : "the first look is under way";
+  return overview_ ? "" : "the cluster has not been read yet";
 }
 
 std::string Monitor::Problem(Millis now) const {
@@ -107,7 +107,7 @@ status::Exposition Monitor::Metrics(Millis now) const {
   const bool visible = ProblemLocked(now).empty();
   out.Add("build_info", "The release", 1, {{"version", GIVEWAY_VERSION}});
   out.Add("cluster_visible", "1 if the manager and the board answer", visible ? 1 : 0);
-  out.Add("look_seconds", "Time taken by the last look that succeeded",
+  out.Add("look_seconds", "Time taken by the last reading that succeeded",
           std::chrono::duration<double>(took_).count());
   tally_.Export(out);
   // What is no longer known is left out, rather than repeated as if it were.

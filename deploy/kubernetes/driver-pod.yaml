@@ -39,7 +39,7 @@ spec:
         readOnlyRootFilesystem: true
       volumeMounts:
         - {name: giveway, mountPath: /run/giveway, readOnly: true}
-        - {name: giveway-plan, mountPath: /etc/giveway, readOnly: true}
+        - {name: giveway-config, mountPath: /etc/giveway, readOnly: true}
   containers:
     - name: spark-kubernetes-driver
       image: spark  # replaced by spark.kubernetes.container.image
@@ -52,5 +52,5 @@ spec:
     - name: giveway
       emptyDir: {}
     # kubectl create configmap giveway --from-file giveway.toml
-    - name: giveway-plan
+    - name: giveway-config
       configMap: {name: giveway, optional: true}

@@ -1,5 +1,5 @@
-# Alert rules for Prometheus. Most need `giveway ui` to be scraped; those for lost work and plans
-# also work from agents alone.
+# Alert rules for Prometheus. Most need `giveway ui` to be scraped; those for lost work and
+# configurations also work from agents alone.
 groups:
   - name: giveway
     rules:
@@ -52,7 +52,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "Agents follow different plans, and so do not share with each other"
+          summary: "Agents have different configurations, and so do not share with each other"
           description: "Put the same giveway.toml on every host. `giveway status` says who differs."
 
       - alert: GivewayAgentFailing

@@ -55,7 +55,7 @@ def test_weights_divide_the_cluster_and_a_new_plan_divides_it_again(cluster):
     batch.wait_for_cores(4)
     [reclaim] = wait_for("the ledger's line", heavy.reclaims)
     assert reclaim["beneficiary"] == batch.id
-    assert "fair share" in cluster.giveway("status").partition("Recent moves")[2]
+    assert "fair share" in cluster.giveway("status").partition("Recent reclaims")[2]
 
     for application, job in [(batch, long_job), (heavy, heavy_job)]:
         application.hurry()

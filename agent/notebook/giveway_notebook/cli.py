@@ -34,7 +34,7 @@ def parser() -> argparse.ArgumentParser:
     add("--name", help="of the copy (default: KERNEL-giveway)")
     add("--display-name", metavar="TEXT", help="default: the original's, with (Giveway)")
     add("--shuffle-service", action="store_true", help="workers run one, so caches can be parked")
-    add("--consumer", metavar="PATH", help="the consumer of the plan that these kernels claim")
+    add("--consumer", metavar="PATH", help="the consumer that these kernels claim")
     add("--config", metavar="FILE", help="Giveway's TOML file (default: $GIVEWAY_CONFIG)")
     add("--giveway", metavar="PROGRAM", default="giveway", help="default: from PATH")
     add("--launcher", action="store_true", help="use a launch script, and no provisioner")

@@ -20,7 +20,7 @@ REASONS = {
     "first_executor": "it had no executor",
     "idle": "you were idle",
     "fair_share": "it was below its share",
-    "owned": "the plan guarantees it room",
+    "owned": "the configuration guarantees it room",
     "over_limit": "you were beyond a limit",
     "turn": "it was its turn",
     "headroom": "room is kept for newcomers",
@@ -30,7 +30,7 @@ AGENTS = {
     "none": "its agent is not running",
     "dry_run": "this is a dry run",
     "silent": "its agent has stopped answering",
-    "other_plan": "its agent has another plan than the configuration file",
+    "other_plan": "its agent has another configuration",
 }
 
 

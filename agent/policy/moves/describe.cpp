@@ -13,15 +13,15 @@ std::string Describe(Reason reason) {
     case Reason::kFairShare:
       return "another application is below its share";
     case Reason::kOwned:
-      return "another consumer needs what the plan guarantees it";
+      return "another consumer needs what the configuration guarantees it";
     case Reason::kOverLimit:
-      return "it is beyond a limit of the plan";
+      return "it is beyond a limit in the configuration";
     case Reason::kPreemption:
       return "the manager would take it by force";
     case Reason::kTurn:
       return "it is another application's turn";
     case Reason::kHeadroom:
-      return "it is idle, and the plan keeps room free for newcomers";
+      return "it is idle, and room is kept free for newcomers";
   }
   return {};
 }
@@ -51,7 +51,7 @@ std::string Describe(const Obstacle& obstacle, const Cluster& cluster) {
     case kNoSingleNode:
       return "what others could give back does not add up to its executor on any one node";
     case kOtherPlan:
-      return "its agent has another plan";
+      return "its agent has another configuration";
     case kFixedDonor:
       return name + " gives nothing back: " +
              (other.fixed.empty() ? "its demand is unknown" : other.fixed);
@@ -77,7 +77,7 @@ std::string Describe(const Obstacle& obstacle, const Cluster& cluster) {
     case kDemandIsNew:
       return "its demand has not lasted long enough";
     case kDrainBound:
-      return "more follows when the drains under way have ended";
+      return "more follows when the reclaims under way have ended";
     case kOneAtATime:
       return "more follows when it has taken the room that it was given";
     case Obstacle::Kind::kPreemptionRequest:

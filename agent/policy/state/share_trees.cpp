@@ -16,7 +16,7 @@ class TreeBuilder {
       if (!share.unlent.empty()) ConsumerAt(path);
     }
     if (const auto kind = tree_.LendWhatCannotBeKeptFree()) {
-      note_ = "the plan's owners keep more " + kinds_[*kind] +
+      note_ = "the consumers that own resources keep more " + kinds_[*kind] +
               " free than the nodes have, so all of that is lent; lower 'owned'";
     }
   }

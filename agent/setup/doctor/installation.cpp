@@ -95,7 +95,7 @@ void CheckConfig(Site& site, Findings& findings) {
                          {"No new agent starts until you correct that line",
                           EditLine(path, LineOfMistake(config.error().message, path))});
   }
-  findings.Conclude(fmt::format("{}: {}, plan {}", path,
+  findings.Conclude(fmt::format("{}: {}, hash {}", path,
                                 Count(std::ssize(config->settings.consumers), "consumer"),
                                 config::Hash(config->settings)));
   site.config = std::move(*config);

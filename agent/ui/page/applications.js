@@ -21,6 +21,8 @@ function wants({wanted}) {
   return wanted >= AS_GOOD_AS_UNLIMITED ? 'all' : number(wanted);
 }
 
+const agentWords = (agent) => agent === 'other_plan' ? 'other configuration' : words(agent);
+
 function urgency(row) {
   if (!isShort(row)) return 0;
   return row.held === 0 ? 2 : 1;
@@ -64,11 +66,11 @@ function columns(most) {
     {
       title: 'Holds',
       class: 'number',
-      cell: (row) => [row.draining > 0 && html.small(`${row.draining} leaving + `), row.held],
+      cell: (row) => [row.draining > 0 && html.small(`${row.draining} draining + `), row.held],
     },
     {title: 'Share', class: 'number', cell: (row) => row.share},
     {title: 'Wants', class: 'number', cell: wants},
-    {title: 'Agent', cell: (row) => badge(AGENT_TONES[row.agent], words(row.agent))},
+    {title: 'Agent', cell: (row) => badge(AGENT_TONES[row.agent], agentWords(row.agent))},
   ];
 }
 

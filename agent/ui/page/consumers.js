@@ -47,5 +47,5 @@ export function showConsumers({cluster, chart}, view) {
       'consumers', rows.length > 0 && table(columns, shorten(rows, view, 'consumers', limit)),
       moreButton(rows.length, view, 'consumers', limit),
       cluster.tree.every((row) => row.is_user) &&
-          note('The plan names no consumers, so users share equally.'));
+          note('The configuration names no consumers, so users share equally.'));
 }

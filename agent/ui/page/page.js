@@ -43,7 +43,7 @@ function render() {
   document.querySelector('main').hidden = !state?.cluster;
   if (!state?.cluster) return;
   show('cluster', state.cluster.cluster_url);
-  show('release', `Giveway ${state.release}, plan ${state.cluster.plan_hash},`);
+  show('release', `Giveway ${state.release}, configuration ${state.cluster.plan_hash},`);
   for (const panel of PANELS) panel(state, view);
 }
 

@@ -22,7 +22,7 @@ function useTile(resource, {capacity, used}) {
 function applicationsTile(applications) {
   const having = (agent) => applications.filter((row) => row.agent === agent).length;
   const [total, live, strays] = [applications.length, having('live'), having('other_plan')];
-  if (strays) return tile('Applications', total, `${strays} with another plan`, 'warn');
+  if (strays) return tile('Applications', total, `${strays} with another configuration`, 'warn');
   const detail = live < total ? `${total - live} cannot give way` : 'all can give way';
   return tile('Applications', total, total ? detail : 'none is running');
 }

@@ -323,7 +323,7 @@ TEST(SlowDrain, OneThatNeverEndsDoesNotBlockLaterDecisions) {
   batch.executors[0].draining = {.beneficiary = "new", .elapsed = 1s};
   World::Give(world.Add("new", 100), 1);
   EXPECT_THAT(world.After(1s).drains, IsEmpty());
-  EXPECT_THAT(world.Of("new").waiting, HasSubstr("drains under way"));
+  EXPECT_THAT(world.Of("new").waiting, HasSubstr("reclaims under way"));
   batch.executors[0].draining->elapsed = 2min;
   EXPECT_THAT(world.After().drains, SizeIs(1));
 }

@@ -184,7 +184,7 @@ final class Report {
             .with("disk_allowance_bytes", driver.executors.allowanceBytes(stored));
     for (String key : STORED) facts.with(key, stored.get(key));
     if (reclaim != null && reclaim.state() == State.REFUSED) {
-      facts.with("pinned", "its last drain was called off: " + reclaim.note());
+      facts.with("pinned", "its last reclaim was called off: " + reclaim.note());
     } else if (!executor.active && draining(reclaim) == null) {
       facts.with("pinned", "Spark is already removing it");
     } else if (stored.number("receivers") > 0) {

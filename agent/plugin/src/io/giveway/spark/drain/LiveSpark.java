@@ -246,7 +246,7 @@ final class LiveSpark implements Spark {
   /** Has a peer take copied map output in, and only then lists it there. */
   private void handOver(String peer, List<Copy> copies) {
     List<Block> outputs = copies.stream().map(copy -> copy.block).collect(Collectors.toList());
-    String problem = "it is leaving too";
+    String problem = "it is draining too";
     try {
       Message answer = ask(peer, new Message().with("do", "adopt").with("outputs", names(outputs)));
       for (Copy copy : copies) {
