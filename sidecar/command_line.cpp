@@ -2,12 +2,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "common/environment.h"
 #include "common/file.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -15,17 +15,12 @@
 namespace giveway::shuffle {
 namespace {
 
-std::string FromEnvironment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 // Where Spark's own daemons look. A mistyped variable would hide the file that asks for
 // authentication. Spark from PyPI has a home without a conf folder.
 Result<std::string> DefaultConfDir() {
   for (const auto& [variable, beneath] :
        {std::pair("SPARK_CONF_DIR", ""), {"SPARK_HOME", "/conf"}}) {
-    const std::string dir = FromEnvironment(variable);
+    const std::string dir = Variable(variable);
     if (dir.empty()) continue;
     if (std::error_code error; !std::filesystem::is_directory(dir, error)) {
       return Misuse("{} is '{}', which is not a folder: correct it, or give --properties-file",
@@ -104,7 +99,7 @@ Result<> CheckSparkEnv(const std::string& script, const SparkProperties& propert
   const auto says = [&](std::string_view words) {
     return commands.find(Lower(words)) != std::string::npos;
   };
-  if (!roots_given && FromEnvironment("SPARK_LOCAL_DIRS").empty() && says("SPARK_LOCAL_DIRS=")) {
+  if (!roots_given && Variable("SPARK_LOCAL_DIRS").empty() && says("SPARK_LOCAL_DIRS=")) {
     return Misuse(
         "{} sets SPARK_LOCAL_DIRS, but giveway-shuffle does not run that file: put the variable in "
         "its environment (/etc/default/giveway-shuffle), or give --root",
@@ -185,8 +180,9 @@ Result<std::optional<Invocation>> ParseCommandLine(int argc, char** argv) {
   if (!properties) return ErrorOf(properties);
   const auto complete = CheckSparkEnv(files->env_script, *properties, !roots.empty(), on_yarn);
   if (!complete) return ErrorOf(complete);
-  auto settings = ReadSettings(*properties, FromEnvironment,
-                               on_yarn ? Secrets::kPerApplication : Secrets::kShared);
+  auto settings = ReadSettings(
+      *properties, [](const char* name) { return Variable(name); },
+      on_yarn ? Secrets::kPerApplication : Secrets::kShared);
   if (!settings) return ErrorOf(settings);
   settings->bind = bind;
   settings->port = port.value_or(settings->port);

@@ -6,4 +6,4 @@ giveway_library(giveway_cluster
           standalone/master_state.cpp standalone/standalone.cpp yarn/forecast.cpp
           yarn/hadoop_conf.cpp yarn/json.cpp yarn/replies.cpp yarn/scheduler.cpp yarn/view.cpp
           yarn/yarn.cpp
-  LINKS giveway_http giveway_kube giveway_policy PkgConfig::pugixml)
+  LINKS giveway_config giveway_http giveway_kube PkgConfig::pugixml)

@@ -28,11 +28,6 @@ void TakeOffLoad(const policy::Resources& size, policy::Node& node) {
 
 std::string LabelOf(const policy::Node& node) { return node.labels.empty() ? "" : node.labels[0]; }
 
-std::string ParentOf(const std::string& consumer) {
-  const std::size_t slash = consumer.rfind('/');
-  return consumer.substr(0, slash == std::string::npos ? 0 : slash);
-}
-
 Partitions::Partitions(const std::vector<policy::Node>& nodes) {
   for (const policy::Node& node : nodes) labels_[node.id] = LabelOf(node);
 }

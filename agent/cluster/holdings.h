@@ -20,9 +20,6 @@ void TakeOffLoad(const policy::Resources& size, policy::Node& node);
 // The label of a node's partition; empty for the default one.
 [[nodiscard]] std::string LabelOf(const policy::Node& node);
 
-// "research" for "research/notebooks"; empty at the top.
-[[nodiscard]] std::string ParentOf(const std::string& consumer);
-
 class Partitions {
  public:
   explicit Partitions(const std::vector<policy::Node>& nodes);

@@ -14,7 +14,7 @@
 
 namespace giveway::cluster {
 
-// A consumer that the manager itself defines. They are the plan where the operator has none.
+// A consumer that the manager itself defines. They count where the configuration has none.
 struct Queue {
   std::string name;      // as in Application::queue
   std::string consumer;  // its path in the tree, such as "research/notebooks"

@@ -3,12 +3,12 @@
 #include <sys/stat.h>
 
 #include <chrono>
-#include <cstdlib>
 #include <filesystem>
 #include <utility>
 
 #include "agent/config/settings.h"
 #include "agent/config/table.h"
+#include "common/environment.h"
 #include "common/json_fields.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -84,10 +84,8 @@ Result<Config> LoadFile(const std::string& path) {
 }  // namespace
 
 Result<Config> Load(const std::string& flag_path) {
-  if (!flag_path.empty()) return LoadFile(flag_path);
-  if (const char* path = std::getenv("GIVEWAY_CONFIG"); path != nullptr && *path != '\0') {
-    return LoadFile(path);
-  }
+  const std::string named = flag_path.empty() ? Variable("GIVEWAY_CONFIG") : flag_path;
+  if (!named.empty()) return LoadFile(named);
   // A file that is there but out of reach must not pass for an absent one.
   std::error_code error;
   if (std::filesystem::exists(kDefaultPath, error) || error) return LoadFile(kDefaultPath);

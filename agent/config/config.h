@@ -1,4 +1,4 @@
-// The one TOML file: where the cluster and the board are, and the resource plan.
+// The one TOML file: where the cluster and the board are, and how the cluster is shared.
 #pragma once
 
 #include <string>
@@ -23,7 +23,7 @@ struct Config {
 // With none of them, the defaults.
 [[nodiscard]] Result<Config> Load(const std::string& flag_path);
 
-// Equal for equal plans, however they were spelt and ordered, and in every release that can read
+// Equal for equal settings, however they were spelt and ordered, and in every release that can read
 // the file.
 [[nodiscard]] std::string Hash(const policy::Settings& settings);
 
@@ -35,7 +35,7 @@ class Reloader {
   [[nodiscard]] const Config& Current() const { return config_; }
 
   // Costs one stat. True if Current() has changed. An edit is read once the file has been left
-  // alone for half a second; a bad one keeps the old plan and is logged once.
+  // alone for half a second; a bad one keeps the old configuration and is logged once.
   bool Poll();
 
  private:

@@ -1,13 +1,12 @@
-// Reads the resource plan, which configurations and scenarios have in common.
+// Reads the policy's settings, which configurations and scenarios have in common.
 #pragma once
 
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "agent/config/quota.h"
 #include "agent/config/table.h"
-#include "agent/policy/resources.h"
 #include "agent/policy/settings.h"
 
 namespace giveway::config {
@@ -19,12 +18,5 @@ namespace giveway::config {
 
 // Adds a consumer, and the parents that it implies, with what they hand down.
 policy::Consumer& Declare(const std::string& path, policy::Settings& settings);
-
-// Cores, memory and named resources: every key of the table but those in `others`.
-[[nodiscard]] policy::Resources ReadResources(const Table& table,
-                                              const std::vector<std::string_view>& others = {});
-
-// "8 cores", "4 GiB of memory", "2 gpu".
-[[nodiscard]] std::string FormatAmount(const std::string& resource, std::int64_t amount);
 
 }  // namespace giveway::config

@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "agent/kube/exec_plugin.h"
 #include "agent/kube/kubeconfig.h"
+#include "common/environment.h"
 #include "common/file.h"
 #include "common/text.h"
 
@@ -16,11 +16,6 @@ namespace {
 // A pod's token is replaced minutes before it expires.
 constexpr std::chrono::minutes kReadAgainAfter{1};
 constexpr std::size_t kMaxTokenBytes = 64 << 10;
-
-std::string Variable(const char* name, const char* fallback = "") {
-  const char* value = std::getenv(name);
-  return value == nullptr || *value == '\0' ? fallback : value;
-}
 
 // Equal for two spellings of one address, and empty for what is none.
 std::string Canonical(const std::string& url) {

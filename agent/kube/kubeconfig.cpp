@@ -3,10 +3,10 @@
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <map>
 
+#include "common/environment.h"
 #include "common/file.h"
 #include "common/text.h"
 
@@ -150,11 +150,9 @@ class Merger {
 };
 
 std::vector<std::string> KubeconfigFiles() {
-  const char* listed = std::getenv("KUBECONFIG");
-  if (listed != nullptr && *listed != '\0') return Split(listed, ':');
-  const char* home = std::getenv("HOME");
-  if (home == nullptr) return {};
-  return {fmt::format("{}/.kube/config", home)};
+  const std::string home = Variable("HOME");
+  const std::string listed = Variable("KUBECONFIG");
+  return listed.empty() && !home.empty() ? std::vector{home + "/.kube/config"} : Split(listed, ':');
 }
 
 }  // namespace

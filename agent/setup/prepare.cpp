@@ -17,6 +17,7 @@
 #include "agent/driver/setting.h"
 #include "agent/setup/child.h"
 #include "agent/setup/prepared.h"
+#include "common/environment.h"
 #include "common/file.h"
 #include "common/json_fields.h"
 #include "common/log.h"
@@ -120,8 +121,7 @@ class Preparation {
     const auto defaults = ReadDefaults(here_.spark_home);
     if (!defaults) return ErrorOf(defaults);
     std::string name = driver::Setting(*defaults, "spark.pyspark.python");
-    const char* variable = std::getenv("PYSPARK_PYTHON");
-    if (name.empty()) name = variable == nullptr ? "python3" : variable;
+    if (name.empty()) name = Variable("PYSPARK_PYTHON", "python3");
     const auto python = FindProgram(name);
     if (!python) {
       log::Warning("PySpark is not compiled: {}", python.error().message);

@@ -7,8 +7,10 @@
 #include <set>
 
 #include "agent/driver/setting.h"
+#include "agent/setup/child.h"
 #include "agent/setup/switch_on.h"
 #include "common/digest.h"
+#include "common/environment.h"
 #include "common/file.h"
 #include "common/json_fields.h"
 #include "common/text.h"
@@ -41,16 +43,10 @@ std::string JavaChoice(const std::string& spark_home) {
   }
   // As a digest, since the lines could hold a secret too.
   if (!lines.empty()) return Digest().Add(lines).Hex();
-  const char* home = std::getenv("JAVA_HOME");
-  const char* path = std::getenv("PATH");
-  const bool has_home = home != nullptr && *home != '\0';
-  for (const std::string& folder : has_home ? std::vector{std::string(home) + "/bin"}
-                                            : Split(path == nullptr ? "" : path, ':')) {
-    std::error_code error;
-    auto java = std::filesystem::canonical(folder + "/java", error);
-    if (!error) return java;
-  }
-  return "";
+  const std::string home = Variable("JAVA_HOME");
+  const auto java = FindProgram(home.empty() ? "java" : home + "/bin/java");
+  std::error_code missing;
+  return std::filesystem::canonical(java.value_or(""), missing);
 }
 
 Result<Prepared> ReadPrepared(const std::filesystem::path& folder) {

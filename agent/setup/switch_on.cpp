@@ -40,7 +40,7 @@ Installation AsTheDriverSeesIt(Installation installation) {
 }
 
 // As an item of spark.yarn.dist.files.
-std::string ExecutorData(const std::string& path, std::string_view name) {
+std::string DistFile(const std::string& path, std::string_view name) {
   std::string uri = "file://";
   for (const std::string& part : Split(path, '/')) uri += "/" + http::Escape(part);
   return fmt::format("{}#{}", uri, name);
@@ -51,10 +51,10 @@ void AddYarnSettings(const Installation& here, const SparkProperties& existing,
   if (!here.travels && !here.yarn_preemption) return;
   std::string& files = settings["spark.yarn.dist.files"] =
       Extended(driver::Setting(existing, "spark.yarn.dist.files"), ',',
-               ExecutorData(here.jar, "giveway-spark.jar"));
-  if (here.travels) files = Extended(files, ',', ExecutorData(here.agent, "giveway-agent"));
+               DistFile(here.jar, "giveway-spark.jar"));
+  if (here.travels) files = Extended(files, ',', DistFile(here.agent, "giveway-agent"));
   if (here.travels && !here.config.empty())
-    files = Extended(files, ',', ExecutorData(here.config, "giveway.toml"));
+    files = Extended(files, ',', DistFile(here.config, "giveway.toml"));
   if (!here.yarn_preemption) return;
   // Only the application master gets the hook: spark-submit itself may not have the jar.
   settings["spark.hadoop.yarn.ipc.rpc.class"] =

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "agent/cluster/holdings.h"
+#include "agent/config/consumers.h"
 
 namespace giveway::snapshot {
 namespace {
@@ -69,7 +70,7 @@ void BoundDemand(const std::vector<Queue>& queues, bool by_queues_too, policy::S
     const std::string label = label_in(*leaf, application);
     const Resources holdings = cluster::Holdings(application);
     if (!application.account.empty()) used[{leaf, label, application.account}] += holdings;
-    for (const Queue* at = leaf; at != nullptr; at = by_consumer[cluster::ParentOf(at->consumer)]) {
+    for (const Queue* at = leaf; at != nullptr; at = by_consumer[config::ParentOf(at->consumer)]) {
       used[{at, label, ""}] += holdings;
     }
   }
@@ -84,7 +85,7 @@ void BoundDemand(const std::vector<Queue>& queues, bool by_queues_too, policy::S
             application);
     }
     for (const Queue* at = leaf; at != nullptr && by_queues_too;
-         at = by_consumer[cluster::ParentOf(at->consumer)]) {
+         at = by_consumer[config::ParentOf(at->consumer)]) {
       if (!at->shares.contains(label)) continue;
       Bound(RoomUnder(at->shares.at(label).max, used[{at, label, ""}], size),
             at->name + " is at its limit", application);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "agent/cluster/holdings.h"
+#include "agent/config/consumers.h"
 
 namespace giveway::cluster {
 namespace {
@@ -92,7 +93,7 @@ void ForecastIn(const std::string& label, const Partitions& partitions, const Re
     if (queue.user_max.contains(label))
       claim.user_max = MemoryIn(queue.user_max.at(label), HUGE_VAL);
     by_queue[queue.name] = &claim;
-    const auto parent = claims.find(ParentOf(queue.consumer));
+    const auto parent = claims.find(config::ParentOf(queue.consumer));
     (parent == claims.end() ? root : parent->second).children.push_back(&claim);
   }
   double free = 0;

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <pugixml.hpp>
 
+#include "common/environment.h"
 #include "common/file.h"
 #include "common/text.h"
 
@@ -84,12 +85,7 @@ Result<HadoopConf> ParseHadoopConf(std::string_view xml) {
   return AddProperties(xml, conf).map([&](const auto& /*includes*/) { return conf; });
 }
 
-std::string HadoopConfDir() {
-  for (const char* name : {"YARN_CONF_DIR", "HADOOP_CONF_DIR"}) {
-    if (const char* value = std::getenv(name); value != nullptr && *value != '\0') return value;
-  }
-  return {};
-}
+std::string HadoopConfDir() { return Variable("YARN_CONF_DIR", Variable("HADOOP_CONF_DIR")); }
 
 Result<HadoopConf> ReadHadoopConf(const std::string& directory) {
   HadoopConf conf;

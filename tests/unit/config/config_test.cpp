@@ -18,7 +18,7 @@ using testing::HasSubstr;
 
 constexpr const char* kSample = GIVEWAY_SOURCE_DIR "/examples/giveway.toml";
 
-policy::Settings PlanOf(std::string_view text) {
+policy::Settings SettingsOf(std::string_view text) {
   const auto config = Load(ScratchFile(text).Path());
   EXPECT_TRUE(config) << config.error().message;
   return config.value_or(Config{}).settings;
@@ -47,19 +47,19 @@ TEST(Config, TheFlagComesBeforeTheEnvironment) {
 }
 
 TEST(Config, ConsumersInheritDrainSettingsAndAccounts) {
-  const policy::Settings plan = PlanOf(R"(
+  const policy::Settings settings = SettingsOf(R"(
     policy = { grace = "1m", reserve = 1 }
     consumer.a = { reserve = 3, allow = "svc-*" }
     consumer."a/b/c" = { grace = "5s" })");
-  EXPECT_EQ(plan.consumers.at("a/b").drain_settings.grace, 60s);
-  const policy::Consumer& leaf = plan.consumers.at("a/b/c");
+  EXPECT_EQ(settings.consumers.at("a/b").drain_settings.grace, 60s);
+  const policy::Consumer& leaf = settings.consumers.at("a/b/c");
   EXPECT_EQ(leaf.drain_settings.grace, 5s);
   EXPECT_EQ(leaf.drain_settings.reserve, 3);
   EXPECT_THAT(leaf.allow, ElementsAre("svc-*"));
 }
 
 TEST(Config, LendAndBorrowLimitsCountFromWhatIsOwned) {
-  const auto shares = PlanOf(R"(
+  const auto shares = SettingsOf(R"(
     [consumer."a/x"]
     owned = { cores = 8 }
     lend = true
@@ -137,33 +137,37 @@ TEST(BoardAddress, IsReadAsPeopleTypeIt) {
 
 TEST(Hash, IgnoresSpellingAndOrderButNoMeaning) {
   const std::string hash =
-      Hash(PlanOf("[consumer.a]\nmax.memory = '4g'\nallow = ['x', 'y']\n[consumer.b]"));
-  EXPECT_EQ(hash, Hash(PlanOf("[consumer.b]\nweight = 1.0\n[consumer.a]\nallow = ['y', 'x']\n"
-                              "max = { memory = '4096 MB' }\n[cluster]\nurl = 'http://x'")));
+      Hash(SettingsOf("[consumer.a]\nmax.memory = '4g'\nallow = ['x', 'y']\n[consumer.b]"));
+  EXPECT_EQ(hash, Hash(SettingsOf("[consumer.b]\nweight = 1.0\n[consumer.a]\nallow = ['y', 'x']\n"
+                                  "max = { memory = '4096 MB' }\n[cluster]\nurl = 'http://x'")));
   EXPECT_NE(hash,
-            Hash(PlanOf("[consumer.a]\nmax.memory = '5g'\nallow = ['x', 'y']\n[consumer.b]")));
-  EXPECT_EQ(Hash(PlanOf("")), Hash({}));
+            Hash(SettingsOf("[consumer.a]\nmax.memory = '5g'\nallow = ['x', 'y']\n[consumer.b]")));
+  EXPECT_EQ(Hash(SettingsOf("")), Hash({}));
 }
 
 // The first release's `giveway doctor` printed these.
 TEST(Hash, IsTheFirstReleasesUnlessANewSettingIsUsed) {
   EXPECT_EQ(Hash({}), "b78e871a43ee5fbe");
-  EXPECT_EQ(Hash(PlanOf("[policy]\npark_after = '10s'\nlend_after = '2s'")), "b78e871a43ee5fbe");
-  EXPECT_EQ(Hash(PlanOf("[policy]\npark_after = '5m'\nreserve = 1\n[consumer.'a/b']\nweight = 2\n"
-                        "park_after = '10s'\nallow = ['x']\n[[rule]]\nuser = 'u*'\n"
-                        "consumer = 'a/b'\n[group.gpu]\nhosts = ['g*']")),
-            "2100f2f15675b1a4");
+  EXPECT_EQ(Hash(SettingsOf("[policy]\npark_after = '10s'\nlend_after = '2s'")),
+            "b78e871a43ee5fbe");
+  EXPECT_EQ(
+      Hash(SettingsOf("[policy]\npark_after = '5m'\nreserve = 1\n[consumer.'a/b']\nweight = 2\n"
+                      "park_after = '10s'\nallow = ['x']\n[[rule]]\nuser = 'u*'\n"
+                      "consumer = 'a/b'\n[group.gpu]\nhosts = ['g*']")),
+      "2100f2f15675b1a4");
   for (const std::string setting : {"max_slots = 4", "reserve_slots = 1", "lend_after = '1s'",
                                     "first_executor_within = '30s'"}) {
-    EXPECT_NE(Hash(PlanOf("[policy]\n" + setting)), Hash({})) << setting;
-    EXPECT_NE(Hash(PlanOf("[consumer.a]\n" + setting)), Hash(PlanOf("[consumer.a]"))) << setting;
+    EXPECT_NE(Hash(SettingsOf("[policy]\n" + setting)), Hash({})) << setting;
+    EXPECT_NE(Hash(SettingsOf("[consumer.a]\n" + setting)), Hash(SettingsOf("[consumer.a]")))
+        << setting;
   }
 }
 
-TEST(Plan, AStatedParkAfterTakesThePlaceOfWarmthThereAndBelow) {
-  const policy::Settings plan = PlanOf("[consumer.a]\npark_after = '10s'\n[consumer.'a/b']");
-  EXPECT_EQ(plan.drain_settings.warm_for, std::chrono::minutes(5));
-  EXPECT_EQ(plan.consumers.at("a/b").drain_settings.warm_for, policy::Millis{0});
+TEST(Settings, AStatedParkAfterTakesThePlaceOfWarmthThereAndBelow) {
+  const policy::Settings settings =
+      SettingsOf("[consumer.a]\npark_after = '10s'\n[consumer.'a/b']");
+  EXPECT_EQ(settings.drain_settings.warm_for, std::chrono::minutes(5));
+  EXPECT_EQ(settings.consumers.at("a/b").drain_settings.warm_for, policy::Millis{0});
 }
 
 TEST(Hash, IsTheSameAsWindowsSavesTheFile) {
@@ -177,7 +181,7 @@ TEST(Hash, IsTheSameAsWindowsSavesTheFile) {
     big += {'\0', c};
   }
   for (const std::string& saved : {crlf, "\xEF\xBB\xBF" + crlf, little, big}) {
-    EXPECT_EQ(Hash(PlanOf(saved)), Hash(PlanOf(sample)));
+    EXPECT_EQ(Hash(SettingsOf(saved)), Hash(SettingsOf(sample)));
   }
 }
 
@@ -200,7 +204,7 @@ TEST(Reloader, TakesAFinishedGoodEditAndNoOther) {
                                      std::filesystem::file_time_type::clock::now() - 1min);
     return reloader.Poll();
   };
-  EXPECT_FALSE(poll_after("policy.reserve = 1  # the same plan"));
+  EXPECT_FALSE(poll_after("policy.reserve = 1  # the same settings"));
   EXPECT_FALSE(poll_after("policy.reserv = 2"));
   EXPECT_FALSE(poll_after(""));
   unlink(file.Path().c_str());
