@@ -1,7 +1,6 @@
-// The commands, once their flags are parsed.
+// `giveway plan` and `giveway status`.
 #pragma once
 
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -9,25 +8,16 @@
 
 namespace giveway::cli {
 
-struct Flags {
+struct StatusOptions {
   std::string config;
-  bool dry_run = false;
-  bool no_shuffle_service = false;
-  bool yarn_preemption = false;
-  std::vector<std::string> command;
-  bool print = false;
   std::vector<std::string> masters;
   bool json = false;
   bool watch = false;
   std::string record;
   std::string replay;
-  std::optional<std::string> prepared;
 };
 
-[[nodiscard]] Result<> Conf(const Flags& flags);
-[[nodiscard]] Result<int> Run(const Flags& flags);
-[[nodiscard]] Result<> Prepare(const Flags& flags);
-[[nodiscard]] Result<> Plan(const Flags& flags);
-[[nodiscard]] Result<> Status(const Flags& flags);
+[[nodiscard]] Result<> RunPlan(const StatusOptions& options);
+[[nodiscard]] Result<> RunStatus(const StatusOptions& options);
 
 }  // namespace giveway::cli

@@ -2,7 +2,7 @@
 
 #include "agent/cli/commands.h"
 #include "agent/runtime/attach.h"
-#include "agent/setup/child.h"
+#include "agent/setup/commands.h"
 #include "agent/setup/doctor/doctor.h"
 #include "agent/sim/command.h"
 #include "agent/ui/command.h"
@@ -42,7 +42,7 @@ class CommandLine {
     char** const end = argv + argc;
     char** const dashes = std::find(argv, end, std::string_view("--"));
     if (dashes != end && std::string_view(argv[1]) == "run") {
-      flags_.command.assign(dashes + 1, end);
+      setup_.command.assign(dashes + 1, end);
       argc = static_cast<int>(dashes - argv);
     }
     try {
@@ -59,62 +59,62 @@ class CommandLine {
       fmt::print(stderr, "{}", app_.help());
       return static_cast<int>(Error::Kind::kMisuse);
     }
-    return status_ ? *status_ : Complain(status_.error());
+    return exit_status_ ? *exit_status_ : Complain(exit_status_.error());
   }
 
  private:
   CLI::App* AddCommand(const char* name, const char* summary, const char* footer,
                        const std::function<Result<>()>& command) {
     return app_.add_subcommand(name, summary)->footer(footer)->callback([this, command] {
-      if (const auto done = command(); !done) status_ = ErrorOf(done);
+      if (const auto done = command(); !done) exit_status_ = ErrorOf(done);
     });
   }
 
-  CLI::Option* AddConfig(CLI::App* command) {
+  static CLI::Option* AddConfig(CLI::App* command, std::string& path) {
     return command
-        ->add_option("--config", flags_.config,
+        ->add_option("--config", path,
                      "The TOML file (default: $GIVEWAY_CONFIG, then /etc/giveway/giveway.toml)")
         ->type_name("FILE");
   }
 
-  CLI::Option* AddMaster(CLI::App* command) {
+  static CLI::Option* AddMaster(CLI::App* command, std::vector<std::string>& urls) {
     return command
-        ->add_option("--master", flags_.masters,
+        ->add_option("--master", urls,
                      "The manager's web address; for high availability, several with commas")
         ->type_name("URL")
         ->delimiter(',');
   }
 
-  void AddDryRun(CLI::App* command) {
-    command->add_flag("--dry-run", flags_.dry_run, "Only log what would be given back");
+  static void AddDryRun(CLI::App* command, bool& dry_run) {
+    command->add_flag("--dry-run", dry_run, "Only log what would be given back");
   }
 
-  void AddYarnPreemption(CLI::App* command) {
-    command->add_flag("--yarn-preemption", flags_.yarn_preemption,
+  // What `conf` and `run` have in common.
+  void AddSetupFlags(CLI::App* command) {
+    AddConfig(command, setup_.config);
+    AddDryRun(command, setup_.dry_run);
+    command->add_flag("--yarn-preemption", setup_.yarn_preemption,
                       "Read YARN's preemption warnings, and empty those containers in time");
+    AddFolder(command, "--prepared", "Start executors with what `giveway prepare` has put there");
   }
 
   CLI::Option* AddFolder(CLI::App* command, const char* flag, const char* summary) {
     return command
         ->add_option_function<std::string>(
-            flag, [this](const std::string& folder) { flags_.prepared = folder; }, summary)
+            flag, [this](const std::string& folder) { setup_.prepared = folder; }, summary)
         ->type_name("DIR");
-  }
-
-  void AddPrepared(CLI::App* command) {
-    AddFolder(command, "--prepared", "Start executors with what `giveway prepare` has put there");
   }
 
   void AddPlan() {
     CLI::App* plan = AddCommand("plan", "Show what would be given back, and why; changes nothing",
                                 "Example: giveway plan --master http://master:8080",
-                                [this] { return Plan(flags_); });
-    CLI::Option* master = AddMaster(plan);
-    CLI::Option* config = AddConfig(plan);
-    plan->add_flag("--json", flags_.json, "Print JSON");
-    plan->add_option("--record", flags_.record, "Also save all that the decision rests on")
+                                [this] { return RunPlan(status_); });
+    CLI::Option* master = AddMaster(plan, status_.masters);
+    CLI::Option* config = AddConfig(plan, status_.config);
+    plan->add_flag("--json", status_.json, "Print JSON");
+    plan->add_option("--record", status_.record, "Also save all that the decision rests on")
         ->type_name("FILE");
-    plan->add_option("--replay", flags_.replay, "Decide again from a recording, with no cluster")
+    plan->add_option("--replay", status_.replay, "Decide again from a recording, with no cluster")
         ->type_name("FILE")
         ->excludes(master, config);
   }
@@ -123,19 +123,19 @@ class CommandLine {
     CLI::App* status =
         AddCommand("status", "Show who holds what, who waits, and recent reclaims",
                    "Without --master, it asks the master that this host's agents use.",
-                   [this] { return Status(flags_); });
-    AddMaster(status);
-    AddConfig(status);
-    status->add_flag("--watch", flags_.watch, "Refresh every second, until interrupted");
-    status->add_flag("--json", flags_.json, "Print JSON; with --watch, one object a line");
+                   [this] { return RunStatus(status_); });
+    AddMaster(status, status_.masters);
+    AddConfig(status, status_.config);
+    status->add_flag("--watch", status_.watch, "Refresh every second, until interrupted");
+    status->add_flag("--json", status_.json, "Print JSON; with --watch, one object a line");
   }
 
   void AddUi() {
     CLI::App* page = AddCommand("ui", "Serve a live status page, and metrics for Prometheus",
                                 "Example: giveway ui --master http://master:8080",
-                                [this] { return ui::Run(page_, flags_.config, flags_.masters); });
-    AddMaster(page);
-    AddConfig(page);
+                                [this] { return ui::Run(page_); });
+    AddMaster(page, page_.masters);
+    AddConfig(page, page_.config);
     page->add_option("--bind", page_.bind, "The address to listen on (default: 127.0.0.1)")
         ->type_name("ADDR");
     page->add_option("--port", page_.port, "The port (default: 7339); 0 for any that is free")
@@ -159,15 +159,11 @@ class CommandLine {
         "doctor", "Check this host, and print the fix for each fault; changes nothing",
         "It finds Spark through SPARK_HOME and SPARK_CONF_DIR, and sees most when run as root.\n"
         "The exit status is 1 if it finds a fault.",
-        [this] {
-          return doctor::Run({flags_.config, flags_.masters, setup::FindSparkHome("spark-submit"),
-                              flags_.json, list_faults_})
-              .map([this](int status) { status_ = status; });
-        });
-    AddMaster(command);
-    AddConfig(command);
-    CLI::Option* json = command->add_flag("--json", flags_.json, "Print JSON");
-    command->add_flag("--list", list_faults_, "List the faults that it knows")->excludes(json);
+        [this] { return doctor::Run(doctor_).map([this](int status) { exit_status_ = status; }); });
+    AddMaster(command, doctor_.masters);
+    AddConfig(command, doctor_.config);
+    CLI::Option* json = command->add_flag("--json", doctor_.json, "Print JSON");
+    command->add_flag("--list", doctor_.list, "List the faults that it knows")->excludes(json);
   }
 
   void AddConf() {
@@ -175,25 +171,19 @@ class CommandLine {
         AddCommand("conf", "Print the lines for spark-defaults.conf that switch Giveway on",
                    "Example: giveway conf >> $SPARK_HOME/conf/spark-defaults.conf\n"
                    "Class paths, plugins and switches that this file has already are kept.",
-                   [this] { return Conf(flags_); });
-    AddConfig(conf);
-    AddDryRun(conf);
-    AddYarnPreemption(conf);
-    AddPrepared(conf);
-    conf->add_flag("--no-shuffle-service", flags_.no_shuffle_service,
+                   [this] { return setup::Conf(setup_); });
+    AddSetupFlags(conf);
+    conf->add_flag("--no-shuffle-service", setup_.no_shuffle_service,
                    "For workers that run none: blocks then move to other executors");
   }
 
   void AddRun() {
-    CLI::App* run =
-        AddCommand("run", "Run one spark-submit, pyspark or spark-shell with Giveway on",
-                   "Example: giveway run -- spark-submit --master spark://master:7077 job.py",
-                   [this] { return Run(flags_).map([this](int status) { status_ = status; }); });
-    AddConfig(run);
-    AddDryRun(run);
-    run->add_flag("--print", flags_.print, "Print the command as JSON, and do not run it");
-    AddYarnPreemption(run);
-    AddPrepared(run);
+    CLI::App* run = AddCommand(
+        "run", "Run one spark-submit, pyspark or spark-shell with Giveway on",
+        "Example: giveway run -- spark-submit --master spark://master:7077 job.py",
+        [this] { return setup::Run(setup_).map([this](int status) { exit_status_ = status; }); });
+    AddSetupFlags(run);
+    run->add_flag("--print", setup_.print, "Print the command as JSON, and do not run it");
   }
 
   void AddPrepare() {
@@ -201,7 +191,7 @@ class CommandLine {
         "prepare", "Build a class archive and a compiled PySpark, so that executors start sooner",
         "Example: giveway prepare --into /opt/giveway-prepared\n"
         "Run it on each node, and again after an upgrade of Spark, Java or Python.",
-        [this] { return Prepare(flags_); });
+        [this] { return setup::Prepare(setup_); });
     AddFolder(prepare, "--into", "A new or empty folder, or one that was prepared before")
         ->required();
   }
@@ -215,9 +205,6 @@ class CommandLine {
           if (agent_.driver_url.empty() && agent_.control_file.empty()) {
             return Misuse("name the driver with --driver http://localhost:4040");
           }
-          agent_.dry_run = flags_.dry_run;
-          agent_.manager_urls = flags_.masters;
-          agent_.config_file = flags_.config;
           return runtime::RunAgent(agent_);
         });
     agent->add_option("--driver", agent_.driver_url, "The driver's web UI")->type_name("URL");
@@ -225,9 +212,9 @@ class CommandLine {
         ->add_option("--control-file", agent_.control_file,
                      "spark.giveway.controlFile, for a driver with no UI")
         ->type_name("FILE");
-    AddMaster(agent);
-    AddConfig(agent);
-    AddDryRun(agent);
+    AddMaster(agent, agent_.manager_urls);
+    AddConfig(agent, agent_.config_file);
+    AddDryRun(agent, agent_.dry_run);
     agent
         ->add_option("--wait", agent_.wait_seconds,
                      "How long to wait for a driver that is not there yet")
@@ -256,12 +243,13 @@ class CommandLine {
   }
 
   CLI::App app_{"Spark applications that give way to each other, and lose nothing.", "giveway"};
-  Flags flags_;
-  bool list_faults_ = false;
+  StatusOptions status_;
+  setup::Options setup_;
+  doctor::Options doctor_;
   runtime::AgentOptions agent_;
   ui::Options page_;
   sim::Options simulation_;
-  Result<int> status_ = 0;
+  Result<int> exit_status_ = 0;
 };
 
 }  // namespace

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "agent/status/reader.h"
+#include "agent/status/model.h"
 #include "common/json.h"
 
 namespace giveway::cli {

@@ -9,9 +9,9 @@
 #include "agent/cluster/kubernetes/kubernetes.h"
 #include "agent/driver/rest.h"
 #include "agent/driver/setting.h"
-#include "agent/runtime/admin.h"
 #include "agent/runtime/agent.h"
 #include "agent/runtime/wakeups.h"
+#include "agent/status/admin.h"
 #include "common/clock.h"
 #include "common/log.h"
 
@@ -112,7 +112,7 @@ Result<driver::Report> NextReport(Driver& driver, Agent& agent) {
 }
 
 Result<> Serve(const AgentOptions& options, config::Config config, Driver& driver, Wakeups& wakeups,
-               Admin* admin) {
+               status::Admin* admin) {
   auto report = driver.Read();
   if (!report) return ErrorOf(report);
   config::ClusterAccess access = config.cluster;
@@ -156,7 +156,7 @@ Result<> Serve(const AgentOptions& options, config::Config config, Driver& drive
   }
 }
 
-Result<> FindAndServe(const AgentOptions& options, Wakeups& wakeups, Admin* admin) {
+Result<> FindAndServe(const AgentOptions& options, Wakeups& wakeups, status::Admin* admin) {
   auto config = config::Load(options.config_file);
   if (!config) return ErrorOf(config);
   Driver driver;
@@ -177,7 +177,8 @@ Result<> RunAgent(const AgentOptions& options) {
   for (const std::string& url : options.manager_urls) {
     if (const auto checked = http::BaseUrl(url); !checked) return ErrorOf(checked);
   }
-  const auto admin = Admin::Listen(options.admin_bind, options.admin_port, options.attached);
+  const auto admin =
+      status::Admin::Listen(options.admin_bind, options.admin_port, options.attached);
   if (!admin) return ErrorOf(admin);
   for (Trouble trouble;;) {
     auto served = FindAndServe(options, wakeups, admin->get());

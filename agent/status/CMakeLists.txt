@@ -1,5 +1,6 @@
 pkg_check_modules(prometheus REQUIRED IMPORTED_TARGET prometheus-cpp-core)
 
 giveway_library(giveway_status
-  SOURCES explain.cpp metrics.cpp reader.cpp
+  SOURCES admin.cpp consumers.cpp explain.cpp history.cpp ledger.cpp metrics.cpp model.cpp
+          reader.cpp sentences.cpp
   LINKS giveway_http_server giveway_view PkgConfig::prometheus)

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "agent/policy/decide.h"
+#include "agent/config/quota.h"
 #include "common/json_fields.h"
 #include "common/text.h"
 
@@ -58,6 +58,10 @@ std::string DescribeCost(const policy::Drain& drain, int running_tasks) {
 
 }  // namespace
 
+std::string Excerpt(std::string_view text, std::size_t most_bytes) {
+  return Printable(text.substr(0, most_bytes)) + (text.size() > most_bytes ? "..." : "");
+}
+
 const policy::Application* FindApplication(const policy::Snapshot& snapshot,
                                            const std::string& id) {
   return FindById(snapshot.applications, id);
@@ -74,10 +78,7 @@ std::string NameOf(const policy::Snapshot& snapshot, const std::string& id) {
 
 std::string Describe(const policy::Resources& resources) {
   std::vector<std::string> parts = {
-      resources.millicores == 0
-          ? "any cores"
-          : fmt::format("{:g} core{}", static_cast<double>(resources.millicores) / 1000,
-                        resources.millicores == 1000 ? "" : "s"),
+      resources.millicores == 0 ? "any cores" : config::FormatCores(resources.millicores),
       FormatBytes(resources.memory_mib << 20)};
   for (const auto& [name, amount] : resources.named)
     parts.push_back(fmt::format("{} {}", amount, name));

@@ -1,13 +1,29 @@
-// Plans and reclaims in an operator's words. Names in the results still need Printable.
+// Reclaims in an operator's words, and the wording that all sentences share. Names in the results
+// still need Printable or Excerpt.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "agent/policy/reclaim.h"
 #include "agent/policy/snapshot.h"
 
 namespace giveway::status {
+
+// Somebody else's text, fit for a label or a page: printable, and cut after `most_bytes`.
+[[nodiscard]] std::string Excerpt(std::string_view text, std::size_t most_bytes = 200);
+
+[[nodiscard]] std::string EnumName(auto value) {
+  return std::string(EnumNames(value).at(static_cast<std::size_t>(value)));
+}
+
+[[nodiscard]] std::string InWords(auto value) {
+  std::string words = EnumName(value);
+  std::ranges::replace(words, '_', ' ');
+  return words;
+}
 
 // Null if it is not there.
 [[nodiscard]] const policy::Application* FindApplication(const policy::Snapshot& snapshot,

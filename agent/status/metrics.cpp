@@ -3,7 +3,7 @@
 #include <prometheus/metric_family.h>
 #include <prometheus/text_serializer.h>
 
-#include "common/text.h"
+#include <algorithm>
 
 namespace giveway::status {
 namespace {
@@ -11,11 +11,35 @@ namespace {
 // A record may be missing for a while, as when its agent restarts.
 constexpr std::chrono::minutes kReclaimForgottenAfter{10};
 
-}  // namespace
+constexpr const char* kHeldHelp = "Executors held, without those that are draining";
+constexpr const char* kWantedHelp = "Executors wanted in all";
 
-std::string Excerpt(std::string_view text, std::size_t most_bytes) {
-  return Printable(text.substr(0, most_bytes)) + (text.size() > most_bytes ? "..." : "");
+Exposition::Labels LabelsOf(const ApplicationRow& row, const std::string& name) {
+  return {{"application", row.application.id},
+          {"name", name},
+          {"user", row.application.user},
+          {"consumer", row.standing.consumer}};
 }
+
+void ExportApplication(const ApplicationRow& row, const Amounts& capacity, Exposition& out) {
+  const Exposition::Labels labels = LabelsOf(row, row.Name());
+  out.Add("application_held_executors", kHeldHelp, row.standing.held, labels);
+  out.Add("application_share_executors", "Executors that it would hold if everybody gave way",
+          row.share, labels);
+  if (const auto wanted = row.Wanted()) {
+    out.Add("application_wanted_executors", kWantedHelp, *wanted, labels);
+  }
+  for (const auto& [resource, amount] : capacity) {
+    const Exposition::Labels consumer = {{"consumer", row.standing.consumer},
+                                         {"resource", resource}};
+    out.Add("consumer_held", "Resources held by the consumer's own applications",
+            AmountOf(row.holds, resource), consumer);
+    out.Add("consumer_share", "Resources that they would hold if everybody gave way",
+            AmountOf(row.due, resource), consumer);
+  }
+}
+
+}  // namespace
 
 void Exposition::Add(const std::string& name, std::string_view help, double value, Labels labels) {
   for (auto& [key, text] : labels) text = Excerpt(text);
@@ -84,6 +108,48 @@ void ReclaimTally::Export(Exposition& out) const {
             {{"fate", fate}});
   }
   out.Add("killed_tasks_total", "Tasks killed by reclaims", killed_tasks_);
+}
+
+void ExportCluster(const Status& status, Exposition& out) {
+  out.Add("plan_info", "The hash of the configuration that `giveway ui` reads", 1,
+          {{"plan", status.config_hash}});
+  out.Add("hosts", "Hosts with a live node", static_cast<double>(status.hosts.size()));
+  const Amounts capacity = AmountsOf(status.capacity);
+  for (const auto& [resource, amount] : capacity) {
+    out.Add("cluster_capacity", "Resources of the live nodes; memory in bytes", amount,
+            {{"resource", resource}});
+    out.Add("cluster_used", "Resources in use; memory in bytes",
+            AmountOf(AmountsOf(status.used), resource), {{"resource", resource}});
+  }
+  for (const std::string_view state : EnumNames(snapshot::AgentState{})) {
+    const auto count = std::ranges::count(
+        status.applications, state, [](const ApplicationRow& row) { return EnumName(row.agent); });
+    out.Add("applications", "Applications, by the state of their agent", static_cast<double>(count),
+            {{"agent", std::string(state)}});
+  }
+  for (const ApplicationRow& row : status.applications) ExportApplication(row, capacity, out);
+}
+
+void ExportAgent(const snapshot::DecisionInput& input, const policy::Standing& own,
+                 Exposition& out) {
+  using snapshot::AgentState;
+  const ApplicationRow row = RowOf(input, own);
+  const auto add = [&](const std::string& name, std::string_view help, std::int64_t value) {
+    out.Add(name, help, static_cast<double>(value), LabelsOf(row, row.application.name));
+  };
+  add("held_executors", kHeldHelp, own.held);
+  add("wanted_executors", kWantedHelp, own.wanted);
+  add("target_executors", "Executors held once the present decision is carried out", own.target);
+  add("draining_executors", "Executors that are draining",
+      std::ranges::count_if(row.application.executors,
+                            [](const auto& each) { return each.draining.has_value(); }));
+  if (const auto cap = row.application.cap) {
+    add("cap_executors", "The cap that is in force, if there is one", *cap);
+  }
+  add("other_plans", "Live agents whose configuration differs from this one's",
+      std::ranges::count_if(
+          input.agents, [](const auto& each) { return each.second == AgentState::kOtherPlan; }));
+  add("dry_run", "1 if it only logs", row.agent == AgentState::kDryRun ? 1 : 0);
 }
 
 }  // namespace giveway::status

@@ -1,4 +1,4 @@
-// Prometheus metrics: what an agent and `giveway ui` have in common.
+// Prometheus metrics, of an agent and of `giveway ui`.
 #pragma once
 
 #include <cstdint>
@@ -9,12 +9,9 @@
 #include <vector>
 
 #include "agent/http/server.h"
-#include "agent/policy/reclaim.h"
+#include "agent/status/model.h"
 
 namespace giveway::status {
-
-// Somebody else's text, fit for a label or a page: printable, and cut after `most_bytes`.
-[[nodiscard]] std::string Excerpt(std::string_view text, std::size_t most_bytes = 200);
 
 // One scrape's samples. Values with the same name and labels add up.
 class Exposition {
@@ -64,9 +61,11 @@ class ReclaimTally {
   double killed_tasks_ = 0;
 };
 
-template <typename Enum>
-[[nodiscard]] std::string EnumName(Enum value) {
-  return std::string(EnumNames(value).at(static_cast<std::size_t>(value)));
-}
+// The gauges of `giveway ui`.
+void ExportCluster(const Status& status, Exposition& out);
+
+// The gauges of one agent, about its own application.
+void ExportAgent(const snapshot::DecisionInput& input, const policy::Standing& own,
+                 Exposition& out);
 
 }  // namespace giveway::status

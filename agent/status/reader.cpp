@@ -1,7 +1,5 @@
 #include "agent/status/reader.h"
 
-#include <atomic>
-#include <thread>
 #include <utility>
 
 #include "agent/board/leases/store.h"
@@ -9,12 +7,13 @@
 #include "agent/driver/rest.h"
 #include "common/clock.h"
 #include "common/log.h"
+#include "common/parallel.h"
 
 namespace giveway::status {
 namespace {
 
 constexpr std::chrono::seconds kStatusTimeout{10};
-constexpr int kDriversAskedAtOnce = 16;
+constexpr std::size_t kDriversAskedAtOnce = 16;
 
 Result<policy::Application> ReadThroughUi(const std::string& id, const std::string& url,
                                           const config::ClusterAccess& access) {
@@ -35,30 +34,34 @@ void StandInForAgents(const config::ClusterAccess& access, const cluster::View& 
     if (!view.driver_urls.contains(listed.id) || entries[listed.id].live) continue;
     missing.emplace_back(&listed, &entries[listed.id]);
   }
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t i = next++; i < missing.size(); i = next++) {
-      const auto [listed, entry] = missing[i];
-      const auto read = ReadThroughUi(listed->id, view.driver_urls.at(listed->id), access);
-      entry->live = true;
-      entry->record.rules_version = policy::kRulesVersion;
-      entry->record.application = read.value_or(*listed);
-      if (!read) entry->record.application.fixed = read.error().message;
-    }
-  };
-  std::vector<std::jthread> workers(kDriversAskedAtOnce);
-  for (std::jthread& worker : workers) worker = std::jthread(work);
+  ForEachInParallel(missing, kDriversAskedAtOnce, [&](const auto& item) {
+    const auto [listed, entry] = item;
+    const auto read = ReadThroughUi(listed->id, view.driver_urls.at(listed->id), access);
+    entry->live = true;
+    entry->record.rules_version = policy::kRulesVersion;
+    entry->record.application = read.value_or(*listed);
+    if (!read) entry->record.application.fixed = read.error().message;
+    return true;
+  });
+}
+
+Reading Conclude(snapshot::DecisionInput input) {
+  input.snapshot.single_look = true;
+  return Replay(std::move(input));
 }
 
 }  // namespace
 
-Status Replay(snapshot::DecisionInput input) {
+Reading Replay(snapshot::DecisionInput input) {
   policy::Decision decision = policy::Decide(input.settings, input.snapshot, input.memory).decision;
   return {std::move(input), std::move(decision)};
 }
 
-Result<std::unique_ptr<StatusReader>> StatusReader::Open(config::Config config,
-                                                         std::vector<std::string> manager_urls) {
+Result<std::unique_ptr<Reader>> Reader::Open(const std::string& config_path,
+                                             std::vector<std::string> manager_urls) {
+  auto loaded = config::Load(config_path);
+  if (!loaded) return ErrorOf(loaded);
+  config::Config& config = *loaded;
   auto board = board::Open(config.board_url, config.board_access);
   if (!board) return ErrorOf(board);
   if (manager_urls.empty()) manager_urls = config.cluster.urls;
@@ -74,38 +77,38 @@ Result<std::unique_ptr<StatusReader>> StatusReader::Open(config::Config config,
   access.urls = std::move(manager_urls);
   auto manager = cluster::Connect(std::move(access), kStatusTimeout);
   if (!manager) return ErrorOf(manager);
-  auto reader = std::make_unique<StatusReader>();
+  auto reader = std::make_unique<Reader>();
   reader->config_ = config::Reloader(std::move(config));
   reader->board_ = std::move(*board);
   reader->manager_ = std::move(*manager);
   return reader;
 }
 
-Result<Status> StatusReader::Present() {
+Result<Reading> Reader::Present() {
   auto read = Read();
   if (!read) return ErrorOf(read);
   auto& [view, entries] = *read;
   config_.Poll();
   const policy::Settings& settings = config_.Current().settings;
-  const std::string plan_hash = config::Hash(settings);
+  const std::string hash = config::Hash(settings);
   sizes_.FillIn(view, entries, MonotonicNow());
   snapshot::DecisionInput input = snapshot::Assemble(settings, view, entries, {});
-  input.agents = snapshot::Assemble(settings, view, entries, {.plan_hash = plan_hash}).agents;
-  Status status = Conclude(std::move(input));
-  status.plan_hash = plan_hash;
-  status.partial = view.partial;
+  input.agents = snapshot::Assemble(settings, view, entries, {hash}).agents;
+  Reading reading = Conclude(std::move(input));
+  reading.config_hash = hash;
+  reading.partial = view.partial;
   // Only an application's own agent knows of its timers and back-off.
-  for (policy::Standing& standing : status.decision.standings) {
+  for (policy::Standing& standing : reading.decision.standings) {
     const auto entry = entries.find(standing.application);
     if (entry != entries.end() && entry->second.live && standing.held < standing.wanted &&
         !entry->second.record.waiting.empty()) {
       standing.waiting = entry->second.record.waiting;
     }
   }
-  return status;
+  return reading;
 }
 
-Result<Status> StatusReader::WhatIf() {
+Result<Reading> Reader::WhatIf() {
   auto read = Read();
   if (!read) return ErrorOf(read);
   auto& [view, entries] = *read;
@@ -119,14 +122,14 @@ Result<Status> StatusReader::WhatIf() {
   return Conclude(std::move(input));
 }
 
-Result<std::pair<cluster::View, board::Entries>> StatusReader::Read() {
+Result<std::pair<cluster::View, board::Entries>> Reader::Read() {
   auto view = manager_->Read(reported_);
   if (!view) return ErrorOf(view);
   // Only now is it known that the default board is that cluster's Leases.
   const bool kubernetes = view->kind == config::ManagerKind::kKubernetes;
-  const bool first_look = !std::exchange(looked_, true);
+  const bool first = !std::exchange(has_read_, true);
   const config::Config& config = config_.Current();
-  if (kubernetes && first_look) {
+  if (kubernetes && first) {
     const config::ClusterAccess access{{view->url}, view->kind, config.cluster.ca_file};
     auto board = board::OpenFor(access, config.board_url, config.board_access);
     if (!board) return ErrorOf(board);
@@ -135,17 +138,12 @@ Result<std::pair<cluster::View, board::Entries>> StatusReader::Read() {
   auto entries = board_->Read(view->applications, MonotonicNow());
   // Whoever may see pods need not have been given the Leases too.
   if (!entries && kubernetes && config.board_url.empty()) {
-    if (first_look) log::Warning("agents cannot be seen: {}", entries.error().message);
+    if (first) log::Warning("agents cannot be seen: {}", entries.error().message);
     entries = board::Entries();
   }
   if (!entries) return ErrorOf(entries);
   reported_ = snapshot::ExecutorIds(*entries);
   return std::pair(std::move(*view), std::move(*entries));
-}
-
-Status StatusReader::Conclude(snapshot::DecisionInput input) {
-  input.snapshot.single_look = true;
-  return Replay(std::move(input));
 }
 
 }  // namespace giveway::status

@@ -9,8 +9,7 @@ endforeach()
 configure_file(assets.cpp.in assets.cpp @ONLY)
 
 giveway_library(giveway_ui
-  SOURCES cluster_metrics.cpp command.cpp consumers.cpp history.cpp ledger.cpp monitor.cpp
-          overview.cpp routes.cpp shares.cpp sidecars.cpp ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp
+  SOURCES command.cpp monitor.cpp routes.cpp sidecars.cpp ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp
   LINKS giveway_runtime)
 install(FILES ${PROJECT_SOURCE_DIR}/deploy/systemd/giveway-ui.service DESTINATION lib/systemd/system)
 install(FILES ${PROJECT_SOURCE_DIR}/deploy/monitoring/alerts.yml

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "agent/runtime/wakeups.h"
+#include "agent/status/reader.h"
 #include "agent/ui/routes.h"
 #include "common/clock.h"
 #include "common/file.h"
@@ -16,35 +17,32 @@ namespace {
 // Browsers open spare connections, each of which holds a thread for a second.
 constexpr std::size_t kPageThreads = 16;
 
-void LookUntilEnded(status::StatusReader& reader, Monitor& monitor, runtime::Wakeups& wakeups) {
+void ReadUntilEnded(status::Reader& reader, Monitor& monitor, runtime::Wakeups& wakeups) {
   policy::Millis pause{0};
   bool failing = false;
   do {
     const policy::Millis start = MonotonicNow();
-    const auto status = reader.Present();
+    const auto reading = reader.Present();
     const policy::Millis now = MonotonicNow();
-    if (status) {
-      monitor.Note(*status, now - start, now);
+    if (reading) {
+      monitor.Note(*reading, now - start, now);
       if (failing) log::Info("the cluster can be seen again");
     } else {
-      monitor.NoteFailure(status.error());
-      if (!failing) log::Warning("{}; trying on", status.error().message);
+      monitor.NoteFailure(reading.error());
+      if (!failing) log::Warning("{}; trying on", reading.error().message);
     }
-    failing = !status;
-    pause = monitor.PauseAfter(status ? now - start : policy::Millis{0});
+    failing = !reading;
+    pause = monitor.PauseAfter(reading ? now - start : policy::Millis{0});
   } while (wakeups.Sleep(pause, pause));
 }
 
 }  // namespace
 
-Result<> Run(const Options& options, const std::string& config_path,
-             const std::vector<std::string>& manager_urls) {
+Result<> Run(const Options& options) {
   if (std::isnan(options.interval_seconds)) return Misuse("--interval must be a number of seconds");
   if (options.bind.empty()) return Misuse("--bind must be an address, such as 127.0.0.1");
   runtime::Wakeups wakeups(false);
-  auto config = config::Load(config_path);
-  if (!config) return ErrorOf(config);
-  const auto reader = status::StatusReader::Open(std::move(*config), manager_urls);
+  const auto reader = status::Reader::Open(options.config, options.masters);
   if (!reader) return ErrorOf(reader);
 
   const std::chrono::duration<double> interval(options.interval_seconds);
@@ -59,7 +57,7 @@ Result<> Run(const Options& options, const std::string& config_path,
   }
   if (auto said = WriteAll(STDOUT_FILENO, "the output", (*server)->Url() + "/\n"); !said)
     return said;
-  LookUntilEnded(**reader, monitor, wakeups);
+  ReadUntilEnded(**reader, monitor, wakeups);
   return {};
 }
 

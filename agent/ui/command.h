@@ -9,6 +9,8 @@
 namespace giveway::ui {
 
 struct Options {
+  std::string config;
+  std::vector<std::string> masters;
   std::string bind = "127.0.0.1";
   int port = 7339;
   std::vector<std::string> allowed_hosts;
@@ -16,8 +18,7 @@ struct Options {
   double interval_seconds = 1;
 };
 
-// Prints the page's address. `config_path` and `manager_urls` may be empty, as for `status`.
-[[nodiscard]] Result<> Run(const Options& options, const std::string& config_path,
-                           const std::vector<std::string>& manager_urls);
+// Prints the page's address.
+[[nodiscard]] Result<> Run(const Options& options);
 
 }  // namespace giveway::ui

@@ -21,9 +21,10 @@ std::optional<Enum> EnumNamed(std::string_view name) {
 
 // The parameters come from bookmarks too, so one that is not understood gets its default.
 std::string StateFor(std::map<std::string, std::string> asked, const Monitor& monitor) {
-  const ChartQuery query{.range = EnumNamed<Range>(asked["range"]).value_or(Range::kMinutes),
-                         .by = EnumNamed<Grouping>(asked["by"]),
-                         .resource = asked["resource"]};
+  const status::ChartQuery query{
+      .range = EnumNamed<status::Range>(asked["range"]).value_or(status::Range::kMinutes),
+      .by = EnumNamed<status::Grouping>(asked["by"]),
+      .resource = asked["resource"]};
   const auto rows = std::max<std::int64_t>(ParseInt(asked["rows"]).value_or(kUsualLedgerRows), 0);
   return monitor.State(query, rows, MonotonicNow());
 }

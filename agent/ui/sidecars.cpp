@@ -1,12 +1,12 @@
 #include "agent/ui/sidecars.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cctype>
 
 #include "agent/http/client.h"
-#include "agent/status/metrics.h"
+#include "agent/status/explain.h"
 #include "common/json.h"
+#include "common/parallel.h"
 
 namespace giveway::ui {
 namespace {
@@ -70,20 +70,17 @@ void Sidecars::Run(const std::stop_token& stop) {
 }
 
 void Sidecars::AskAll(const std::vector<std::string>& hosts, const std::stop_token& stop) {
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t i = next++; i < hosts.size() && !stop.stop_requested(); i = next++) {
-      const auto health = HealthUrl(hosts[i], port_).and_then([&](const std::string& url) {
-        return AskSidecar(url, stop);
-      });
-      const std::lock_guard lock(mutex_);
-      if (!hosts_.contains(hosts[i])) continue;
-      health_[hosts[i]] =
+  ForEachInParallel(hosts, kSidecarsAskedAtOnce, [&](const std::string& host) {
+    const auto health = HealthUrl(host, port_).and_then([&](const std::string& url) {
+      return AskSidecar(url, stop);
+    });
+    const std::lock_guard lock(mutex_);
+    if (hosts_.contains(host)) {
+      health_[host] =
           health ? *health : SidecarHealth{.problem = status::Excerpt(health.error().message, 400)};
     }
-  };
-  std::vector<std::jthread> workers(std::min(hosts.size(), kSidecarsAskedAtOnce));
-  for (std::jthread& worker : workers) worker = std::jthread(work);
+    return !stop.stop_requested();
+  });
 }
 
 }  // namespace giveway::ui

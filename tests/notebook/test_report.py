@@ -1,67 +1,66 @@
 """What %giveway says, for states that a small cluster does not produce on demand."""
 
+import json
+import subprocess
 from html.parser import HTMLParser
 
 import pytest
-from giveway_notebook import standing
+from giveway_notebook import magic, standing
 from giveway_notebook.driver import Driver
+from harness import processes
 
 pytestmark = pytest.mark.core
 SIZE = {"millicores": 2000, "memory_mib": 4096}
 
 
 def application(name, user, held, wanted, **more):
-    return {
-        "id": f"app-{name}",
-        "name": name,
-        "user": user,
-        "consumer": user,
-        "agent": "live",
-        "executor_size": SIZE,
-        "executors": [{"size": SIZE}] * held,
-        "held": held,
-        "wanted": wanted,
-        "target": held,
-        "waiting": "",
-        "note": "",
-    } | more
+    executors = [{"id": str(n), "node": "a", "size": SIZE, "facts": {}} for n in range(held)]
+    own = {"id": f"app-{name}", "name": name, "user": user, "wanted": wanted}
+    return own | {"executor_size": SIZE, "executors": executors, "keeps": {"shuffle": True}} | more
 
 
-def gift(donor, beneficiary, **more):
+def reclaim(donor, beneficiary, **more):
     order = {"application": f"app-{donor}", "beneficiary": f"app-{beneficiary}", "reason": "idle"}
-    amounts = dict.fromkeys(["moved_bytes", "parked_bytes", "lost_bytes", "killed_tasks"], 0)
-    return {"order": order, "state": "done", "started_at_ms": 0} | amounts | more
+    return {"order": order, "state": "done"} | more
 
 
-def report(applications, reclaims=(), **driver):
-    status = {"capacity": {"millicores": 16000}, "applications": applications, "reclaims": reclaims}
+def report(applications, reclaims=(), agent="live", consumers=(), **driver):
+    """From what the real program says about one node of 16 cores."""
+    node = {"id": "a", "host": "a", "capacity": {"millicores": 16000, "memory_mib": 65536}}
+    snapshot = {"single_look": True, "nodes": [node], "applications": applications}
+    agents = {each["id"]: agent for each in applications}
+    recording = {"version": 1, "snapshot": snapshot, "agents": agents, "reclaims": reclaims}
+    recording["settings"] = {"consumers": {path: {} for path in consumers}}
+    command = [processes.installed("giveway"), "plan", "--json", "--replay", "/dev/stdin"]
+    status = json.loads(subprocess.check_output(command, input=json.dumps(recording).encode()))
     return standing.describe(status, Driver("app-mine", has_plugin=True, **driver), "account")
 
 
-def test_my_share_my_wait_my_cache_and_my_gifts():
+def test_my_share_my_wait_my_cache_and_my_reclaims():
     applications = [
-        application("mine", "alice", 1, 9, target=3, waiting="it has its share"),
-        application("other", "alice", 1, 0),
+        application("mine", "alice", 1, 9),
+        application("other", "alice", 1, 1),
         application("etl", "bob", 6, 100),
     ]
     reclaims = [
-        gift("mine", "etl", parked_bytes=3 << 29),
-        gift("mine", "etl", state="recalled"),
-        gift("etl", "mine"),
-        gift("mine", "ended", lost_bytes=1024, killed_tasks=1),
+        reclaim("mine", "etl", parked_bytes=3 << 29),
+        reclaim("mine", "etl", state="recalled"),
+        reclaim("etl", "mine"),
+        reclaim("mine", "ended", lost_bytes=1024, killed_tasks=1),
     ]
     shown = report(applications, reclaims, partitions_parked=3, partitions_on_executors=5)
     assert shown.facts == {
         "Your share": "alice holds 4 of 16 cores, beside 1 other user",
         "This kernel": "holds 1 executor of 2 cores and 4 GiB, and wants 9",
-        "Waiting": "it is due 2 more executors, and then it has its share",
+        "Waiting": "it is due 2 more, from etl, and then it has its share",
         "Cache": "3 of 8 partitions parked on disk until they are read",
     }
-    others, gifts = shown.tables
+    others, given = shown.tables
     assert others.rows == [["other", "app-other", "1", "no"]]
-    assert [row[1:] for row in gifts.rows] == [
-        ["bob", "etl", "you were idle", "1.5 GiB parked, nothing lost"],
-        ["-", "app-ended", "you were idle", "1 KiB lost, 1 task killed"],
+    why = "it is idle while another application waits"
+    assert [row[1:] for row in given.rows] == [
+        ["bob", "etl", why, "1.5 GiB parked, nothing lost"],
+        ["-", "app-ended", why, "1 task killed, 1 KiB lost"],
     ]
 
 
@@ -73,27 +72,38 @@ def test_partitions_on_a_node_that_has_gone_are_not_called_safe():
     )
 
 
-def test_the_share_is_in_memory_where_cores_are_not_counted():
-    mine = application("mine", "alice", 2, 2, consumer="root/research")
-    status = {"capacity": {"millicores": 0, "memory_mib": 65536}, "applications": [mine]}
-    expected = "alice holds 8 GiB of 64 GiB in root/research; nobody else wants any"
-    assert standing.share(status, "alice", [mine]) == expected
-
-
 def test_a_kernel_that_does_not_share_says_so():
-    mine = application("mine", "alice", 0, None, agent="silent")
-    assert report([mine]).facts["Not sharing"] == "its agent has stopped answering"
-    assert report([mine], off="bad plan").facts["Not sharing"] == "bad plan"
-    assert "does not list" in report([]).facts["This kernel"]
+    mine = [application("mine", "alice", 0, None, fixed="its agent has fallen silent")]
+    assert "Not sharing" not in report(mine).facts
+    assert report(mine, agent="silent").facts["Not sharing"] == "its agent has fallen silent"
+    assert report(mine, agent="silent", off="a bad file").facts["Not sharing"] == "a bad file"
+    assert "another configuration" in report(mine, agent="other_plan").facts["Not sharing"]
+
+
+def test_a_user_with_no_application_is_told_of_the_cluster():
+    assert report([application("etl", "bob", 1, 1)]).facts == {
+        "Your share": "account runs no application; the cluster has 1 node, 2 of 16 cores and "
+        "4 GiB of 64 GiB in use",
+        "This kernel": "is app-mine, which the cluster does not list",
+    }
+
+
+def test_a_program_that_is_too_old_is_named(tmp_path, monkeypatch):
+    program = tmp_path / "giveway"
+    program.write_text("""#!/bin/sh\necho '{"version": 1, "applications": []}'\n""")
+    program.chmod(0o755)
+    monkeypatch.setenv("GIVEWAY_PROGRAM", str(program))
+    shown, _ = magic.make_report()
+    assert "giveway is older than this giveway-notebook" in shown.facts["Cluster"]
 
 
 def test_names_stay_text():
     name = "<script>\x1b[2J\n\u202e\"'&$x$"
     applications = [
-        application("mine", name, 0, 1, waiting=name, note=name, consumer=f"c{name}"),
-        application(name, name, 1, 2, waiting=name),
+        application("mine", name, 0, 1, held_back=name, allowed_nodes=["b"], consumer=name),
+        application(name, name, 1, 2, held_back=name, consumer=f"c{name}"),
     ]
-    shown = report(applications, [gift("mine", name)])
+    shown = report(applications, [reclaim("mine", name)], consumers=[f"c{name}"])
     escaped = "<script>\\x1b[2J\\n\\u202e\"'&$x$"
     assert shown.text().count(escaped) == 9
     assert shown.text().replace("\n", "").isprintable()

@@ -111,8 +111,8 @@ def test_an_idle_notebook_gives_way_and_keeps_its_cache(cluster, gateway):
     [shown] = alice.run("%giveway").displays
     assert "alice holds 0 of 6 cores" in shown["text/plain"]
     assert "4 of 4 partitions parked" in shown["text/plain"]
-    [gift] = [line for line in shown["text/plain"].splitlines() if "$(touch ran)" in line]
-    assert gift.endswith("parked, nothing lost")
+    [reclaim] = [line for line in shown["text/plain"].splitlines() if "$(touch ran)" in line]
+    assert reclaim.endswith("parked, nothing lost")
     assert "&lt;b&gt;" in shown["text/html"] and "<b>" not in shown["text/html"]
 
     assert alice.value("(len(rows), table.collect() == rows)") == (100, True)

@@ -60,7 +60,7 @@ tests:
               summary: "The shuffle sidecar on dead is down"
               description: "No executor can start there, and the blocks that it keeps cannot be read."
 
-  - name: plans and agents
+  - name: configurations and agents
     interval: 1m
     input_series:
       - {series: 'giveway_applications{agent="other_plan", job="ui"}', values: 2x10}

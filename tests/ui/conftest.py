@@ -67,11 +67,11 @@ def stage(tmp_path, running):
 
 @pytest.fixture
 def watch(running):
-    """Starts `giveway ui` on a stage, whose agents then follow the same plan."""
+    """Starts `giveway ui` on a stage, whose agents then follow the same configuration."""
 
     def start(stage, *flags, **options):
         ui = running(Ui(stage.url, stage.config, *flags, **options))
-        stage.plan_hash = ui.wait_for("a look", lambda: ui.state()["cluster"])["plan_hash"]
+        stage.plan_hash = ui.wait_for("a reading", lambda: ui.state()["cluster"])["plan_hash"]
         return ui
 
     return start

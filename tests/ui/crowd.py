@@ -3,7 +3,7 @@
 import random
 
 HOSTS, CORES = 40, 32
-PLAN = """
+CONFIGURATION = """
 [consumer.production]
 weight = 3
 owned = { cores = 256 }

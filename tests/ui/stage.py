@@ -89,8 +89,8 @@ class Stage:
         self._heart.join()
         self._master.__exit__()
 
-    def configure(self, plan):
-        self.config.write_text(f'{plan}\n[board]\nurl = "file://{self.board}"\n')
+    def configure(self, text):
+        self.config.write_text(f'{text}\n[board]\nurl = "file://{self.board}"\n')
 
     def add(self, name, user, holds, wanted, **more):
         self._added += 1

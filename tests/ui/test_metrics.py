@@ -28,7 +28,7 @@ def test_holdings_shares_and_losses(stage, watch):
     stage.give(etl, notebook, lost_bytes=512, killed_tasks=2, elapsed_ms=1500)
     stage.publish()
     ui.wait_for_metric(1, "giveway_reclaims_total", reason="fair_share", outcome="done")
-    ui.wait_for_looks(2)
+    ui.wait_for_readings(2)
     stage.away = True
     ui.wait_for_metric(0, "giveway_cluster_visible")
     now = ui.metrics()

@@ -57,7 +57,7 @@ def test_it_follows_a_give_way_and_remembers_it(page, stage, watch):
 
 def test_200_applications_stay_legible(page, tmp_path, running, watch, screenshots):
     stage = running(Stage(tmp_path, crowd.HOSTS, crowd.CORES))
-    stage.configure(crowd.PLAN)
+    stage.configure(crowd.CONFIGURATION)
     ui = watch(stage, interval=0.5)
     backfill, urgent = crowd.populate(stage)
     for _ in range(12):

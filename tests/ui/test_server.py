@@ -68,11 +68,11 @@ def test_the_master_is_not_asked_again_about_what_has_not_changed(stage, watch):
     stage.publish()
     ui.wait_for_metric(1, "giveway_applications", agent="live")
     asked = stage.pages_asked
-    ui.wait_for_looks(3)
+    ui.wait_for_readings(3)
     assert stage.pages_asked == asked
 
 
-def test_it_follows_edits_of_the_plan(stage, watch):
+def test_it_follows_edits_of_the_configuration(stage, watch):
     ui = watch(stage)
     stage.add("etl", "batch", 2, 100, consumer="heavy")
     stage.add("notebook", "alice", 2, 100)

@@ -26,7 +26,7 @@ def spark_context() -> Any:
     return context if getattr(context, "_jsc", None) is not None else None
 
 
-def look() -> Driver | None:
+def ask() -> Driver | None:
     context = spark_context()
     if context is None:
         return None

@@ -37,18 +37,18 @@ def register(shell: InteractiveShell) -> None:
         elif word:
             raise UsageError("use %giveway, %giveway watch or %giveway unwatch")
         else:
-            shell.display_pub.publish(survey()[0].bundle())
+            shell.display_pub.publish(make_report()[0].bundle())
 
     shell.register_magic_function(giveway)
     shell.events.register("pre_run_cell", watcher.begin)
     shell.events.register("post_run_cell", watcher.end)
 
 
-def survey() -> tuple[Report, bool]:
+def make_report() -> tuple[Report, bool]:
     """The report, and whether this kernel waits for executors."""
     env = dict(os.environ)
     try:
-        here = driver.look()
+        here = driver.ask()
     except Exception as error:  # py4j's types cannot be named without importing it
         return Report({"Giveway": f"cannot ask this kernel's Spark driver: {error}"}), False
     if here is None or not here.has_plugin:
@@ -60,6 +60,8 @@ def survey() -> tuple[Report, bool]:
         env.update({name: value for name, value in named.items() if value})
     try:
         status = ask(["status", "--json"], env, TIMEOUT_SECONDS)
+        if "users" not in status:
+            raise GivewayError("giveway is older than this giveway-notebook: upgrade it")
     except GivewayError as error:
         facts = {"Cluster": f"unknown: {error}"}
         if here is None:
@@ -98,7 +100,7 @@ class Watcher:
         while not cell_ended.wait(WATCH_SECONDS):
             if driver.spark_context() is None:
                 continue
-            report, waits = survey()
+            report, waits = make_report()
             with self._lock:
                 if not cell_ended.is_set():
                     self._show(report if waits else None)

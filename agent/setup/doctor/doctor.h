@@ -11,7 +11,6 @@ namespace giveway::doctor {
 struct Options {
   std::string config;
   std::vector<std::string> masters;
-  std::string spark_home;  // as the user's environment has it; may be empty
   bool json = false;
   bool list = false;
 };

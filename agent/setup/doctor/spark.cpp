@@ -3,8 +3,10 @@
 
 #include <cerrno>
 
+#include "agent/setup/child.h"
 #include "agent/setup/doctor/rights.h"
 #include "agent/setup/doctor/site.h"
+#include "common/environment.h"
 #include "common/text.h"
 
 namespace giveway::doctor {
@@ -84,8 +86,8 @@ void ReadDefaultsFile(Site& site, Findings& findings) {
 
 void CheckSpark(Site& site, Findings& findings) {
   const fs::path supported = FindSupportedSpark(site);
-  const fs::path home =
-      site.options.spark_home.empty() ? supported : fs::absolute(site.options.spark_home);
+  const std::string found = setup::FindSparkHome("spark-submit");
+  const fs::path home = found.empty() ? supported : fs::absolute(found);
   const std::string version = home.empty() ? "" : SparkVersionIn(home);
   if (version.empty()) {
     return findings.Fail("spark-missing",

@@ -1,11 +1,10 @@
 // Who waits and why, and the list of all applications.
 import {html, show} from './dom.js';
-import {amount, count, duration, number, words} from './format.js';
+import {amount, count, duration} from './format.js';
 import {badge, meter, moreButton, name, note, shorten, table} from './parts.js';
 
 const WAITERS = 6;
 const APPLICATIONS = 12;
-const AS_GOOD_AS_UNLIMITED = 100000;
 const AGENT_TONES = {
   live: 'good',
   none: 'plain',
@@ -15,13 +14,6 @@ const AGENT_TONES = {
 };
 
 export const isShort = (row) => row.short_for_ms !== null;
-
-function wants({wanted}) {
-  if (wanted === null) return '?';
-  return wanted >= AS_GOOD_AS_UNLIMITED ? 'all' : number(wanted);
-}
-
-const agentWords = (agent) => agent === 'other_plan' ? 'other configuration' : words(agent);
 
 function urgency(row) {
   if (!isShort(row)) return 0;
@@ -36,7 +28,7 @@ function waiter(row) {
   return html.li(
       html.div(name(row.name, row.id), badge(tone, text + since)),
       html.p(
-          `Holds ${count(row.held, 'executor')}, share ${row.share}, wants ${wants(row)}`,
+          `Holds ${count(row.held, 'executor')}, share ${row.share}, wants ${row.wants}`,
           why && [': ', html.bdi(why)], '.'));
 }
 
@@ -69,8 +61,8 @@ function columns(most) {
       cell: (row) => [row.draining > 0 && html.small(`${row.draining} draining + `), row.held],
     },
     {title: 'Share', class: 'number', cell: (row) => row.share},
-    {title: 'Wants', class: 'number', cell: wants},
-    {title: 'Agent', cell: (row) => badge(AGENT_TONES[row.agent], agentWords(row.agent))},
+    {title: 'Wants', class: 'number', cell: (row) => row.wants},
+    {title: 'Agent', cell: (row) => badge(AGENT_TONES[row.agent], row.agent_words)},
   ];
 }
 

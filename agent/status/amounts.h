@@ -6,7 +6,7 @@
 
 #include "agent/policy/resources.h"
 
-namespace giveway::ui {
+namespace giveway::status {
 
 // "cores", "memory" in bytes, and any other by its name. What would be zero is left out.
 using Amounts = std::map<std::string, double>;
@@ -28,4 +28,4 @@ inline void AddTo(Amounts& sum, const Amounts& more, double times = 1) {
   return found == amounts.end() ? 0 : found->second;
 }
 
-}  // namespace giveway::ui
+}  // namespace giveway::status

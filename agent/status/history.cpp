@@ -1,4 +1,6 @@
-#include "agent/ui/history.h"
+#include "agent/status/history.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
-namespace giveway::ui {
+namespace giveway::status {
 namespace {
 
 constexpr std::array<policy::Millis, 3> kStepLengths = {
@@ -34,24 +36,26 @@ History::Levels History::Measure(const Amounts& amounts) const {
   return levels;
 }
 
-void History::Add(const Overview& overview, policy::Millis now) {
+void History::Add(const Status& status, policy::Millis now) {
+  const Amounts capacity = AmountsOf(status.capacity);
   // Nodes may offer many resources that nobody asks for.
-  for (const Amounts& amounts : {Amounts{{"cores", 0}, {"memory", 0}}, overview.used}) {
+  for (const Amounts& amounts : {Amounts{{"cores", 0}, {"memory", 0}}, AmountsOf(status.used)}) {
     for (const auto& [resource, amount] : amounts) {
-      if (resources_.size() < kMostResources && overview.capacity.contains(resource) &&
+      if (resources_.size() < kMostResources && capacity.contains(resource) &&
           std::count(resources_.begin(), resources_.end(), resource) == 0) {
         resources_.push_back(resource);
       }
     }
   }
-  Step input{.looks = 1, .capacity = Measure(overview.capacity)};
+  Step latest{.readings = 1, .capacity = Measure(capacity)};
   auto known = std::exchange(present_, {});
-  for (const ApplicationRow& row : overview.applications) {
-    Holder holder{row.id, row.name, row.user, row.SharesAs()};
-    auto& shared = present_[row.id] = std::move(known[row.id]);
+  for (const ApplicationRow& row : status.applications) {
+    Holder holder{Excerpt(row.application.id), Excerpt(row.Name()), Excerpt(row.application.user),
+                  Excerpt(row.standing.consumer)};
+    auto& shared = present_[holder.id] = std::move(known[holder.id]);
     if (!shared || *shared != holder) shared = std::make_shared<Holder>(std::move(holder));
     if (row.holds.empty() && row.share == 0) continue;
-    input.samples.push_back({shared, Measure(row.holds), Measure(row.due)});
+    latest.samples.push_back({shared, Measure(row.holds), Measure(row.due)});
   }
 
   for (std::size_t range = 0; range < ranges_.size(); ++range) {
@@ -61,20 +65,20 @@ void History::Add(const Overview& overview, policy::Millis now) {
         unbroken_ ? std::clamp(steps.back().number + 1, last - kSteps + 1, last) : last;
     for (std::int64_t number = first; number <= last; ++number) {
       if (steps.empty() || steps.back().number != number) steps.push_back({.number = number});
-      Merge(input, steps.back());
+      Merge(latest, steps.back());
     }
     while (steps.front().number <= last - kSteps) steps.pop_front();
   }
   unbroken_ = true;
 }
 
-void History::Merge(const Step& input, Step& step) {
-  ++step.looks;
-  AddLevels(step.capacity, input.capacity);
+void History::Merge(const Step& latest, Step& step) {
+  ++step.readings;
+  AddLevels(step.capacity, latest.capacity);
   std::unordered_map<const Holder*, std::size_t> places;
   for (const Sample& sample : step.samples) places.emplace(sample.holder.get(), places.size());
-  step.samples.reserve(std::min(input.samples.size(), kMostHolders + 1));
-  for (const Sample& sample : input.samples) {
+  step.samples.reserve(std::min(latest.samples.size(), kMostHolders + 1));
+  for (const Sample& sample : latest.samples) {
     const bool fits = places.size() < kMostHolders || places.contains(sample.holder.get());
     const auto [place, added] = places.emplace(fits ? sample.holder.get() : nullptr, places.size());
     if (added) step.samples.push_back({.holder = fits ? sample.holder : nullptr});
@@ -98,14 +102,14 @@ Chart History::Draw(const ChartQuery& query, policy::Millis now) const {
   chart.resources = resources_;
   if (steps.empty()) return chart;
 
-  // A step that only waits for the next look is no gap.
+  // A step that only waits for the next reading is no gap.
   const std::int64_t first = steps.front()->number;
   const std::int64_t last = unbroken_ ? steps.back()->number : present;
   chart.start = first * chart.step;
   chart.capacity.resize(last - first + 1);
   for (const Step* step : steps) {
     chart.capacity[step->number - first] =
-        Rounded(static_cast<double>(step->capacity[resource]) / step->looks);
+        Rounded(static_cast<double>(step->capacity[resource]) / step->readings);
   }
   AddSeries(steps, resource, chart);
   return chart;
@@ -158,7 +162,7 @@ void History::AddSeries(const Steps& steps, std::size_t resource, Chart& chart) 
       // Whoever is denied a large share matters as much as whoever holds one.
       candidates.try_emplace(sample.holder->Key(chart.by), fresh).first->second.weight +=
           static_cast<double>(std::max(sample.held[resource], sample.share[resource])) /
-          step->looks;
+          step->readings;
     }
   }
   std::vector<Candidate*> shown;
@@ -192,8 +196,8 @@ void History::AddSeries(const Steps& steps, std::size_t resource, Chart& chart) 
       const std::size_t index =
           sample.holder ? candidates.at(sample.holder->Key(chart.by)).series : kMostSeries;
       Series& series = chart.series[std::min(index, chart.series.size() - 1)];
-      series.held[at] += static_cast<double>(sample.held[resource]) / step->looks;
-      series.share[at] += static_cast<double>(sample.share[resource]) / step->looks;
+      series.held[at] += static_cast<double>(sample.held[resource]) / step->readings;
+      series.share[at] += static_cast<double>(sample.share[resource]) / step->readings;
     }
   }
   for (Series& series : chart.series) {
@@ -202,4 +206,4 @@ void History::AddSeries(const Steps& steps, std::size_t resource, Chart& chart) 
   }
 }
 
-}  // namespace giveway::ui
+}  // namespace giveway::status

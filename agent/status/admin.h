@@ -10,7 +10,7 @@
 #include "agent/status/metrics.h"
 #include "common/result.h"
 
-namespace giveway::runtime {
+namespace giveway::status {
 
 class Admin {
  public:
@@ -35,9 +35,9 @@ class Admin {
   policy::Millis updated_at_;
   std::int64_t rounds_ = 0;
   std::int64_t failed_rounds_ = 0;
-  status::Exposition standing_;
-  status::ReclaimTally tally_;
+  Exposition standing_;
+  ReclaimTally tally_;
   std::unique_ptr<http::WebServer> server_;  // last, so that it stops first
 };
 
-}  // namespace giveway::runtime
+}  // namespace giveway::status

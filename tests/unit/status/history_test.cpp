@@ -1,10 +1,13 @@
-// What `giveway ui` remembers: the chart, the ledger, and the age of what it knows.
+// What `giveway ui` remembers: the chart, the ledger, and the counts of reclaims.
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "agent/ui/monitor.h"
+#include "agent/status/history.h"
+#include "agent/status/ledger.h"
+#include "agent/status/metrics.h"
+#include "agent/status/reader.h"
 
-namespace giveway::ui {
+namespace giveway::status {
 namespace {
 
 using namespace std::chrono_literals;
@@ -13,19 +16,17 @@ using testing::HasSubstr;
 using testing::SizeIs;
 
 // Application n is user n's, and holds `cores[n]` against a share of 1.
-Overview Holding(const std::vector<double>& cores) {
-  Overview overview{.capacity = {{"cores", 4000}}};
+Status Holding(const std::vector<double>& cores) {
+  Status status{.capacity = {.millicores = 4'000'000}};
   for (const double held : cores) {
-    const std::string id = std::to_string(overview.applications.size());
-    overview.applications.push_back({.id = id,
-                                     .name = id,
-                                     .user = id,
-                                     .consumer = "all",
-                                     .share = 1,
-                                     .holds = {{"cores", held}},
-                                     .due = {{"cores", 1}}});
+    const std::string id = std::to_string(status.applications.size());
+    status.applications.push_back({.application = {.id = id, .user = id},
+                                   .standing = {.consumer = "all"},
+                                   .share = 1,
+                                   .holds = {{"cores", held}},
+                                   .due = {{"cores", 1}}});
   }
-  return overview;
+  return status;
 }
 
 double SumAtTheEnd(const Chart& chart) {
@@ -34,7 +35,7 @@ double SumAtTheEnd(const Chart& chart) {
   return sum;
 }
 
-TEST(History, FillsTheTimeBetweenLooksButNotAnOutage) {
+TEST(History, FillsTheTimeBetweenReadingsButNotAnOutage) {
   History history;
   history.Add(Holding({2}), 0s);
   history.Add(Holding({4}), 2s);
@@ -92,20 +93,20 @@ snapshot::DecisionInput InputWithReclaims(int count, policy::ReclaimState state)
 TEST(Ledger, KeepsTheLatestRowsAfterTheDonorHasEnded) {
   Ledger ledger;
   for (const int count : {900, 1500, 1500, 0}) {
-    ledger.Note(InputWithReclaims(count, policy::ReclaimState::kDone));
+    ledger.Note(Summarize(Replay(InputWithReclaims(count, policy::ReclaimState::kDone))).reclaims);
   }
   const LedgerPage page = ledger.Latest(2);
   EXPECT_EQ(page.total, Ledger::kMostRows);
   EXPECT_EQ(page.lost_bytes, Ledger::kMostRows);
   ASSERT_THAT(page.rows, SizeIs(2));
-  EXPECT_EQ(page.rows[0].started_at_ms, 1500);
+  EXPECT_EQ(page.rows[0].reclaim.started_at_ms, 1500);
   EXPECT_EQ(page.rows[0].donor, "etl");
   EXPECT_FALSE(page.rows[0].out_of_sight);
 }
 
-TEST(Ledger, DoesNotShowADrainAsUnderWayForEver) {
+TEST(Ledger, DoesNotShowAReclaimAsUnderWayForEver) {
   Ledger ledger;
-  ledger.Note(InputWithReclaims(1, policy::ReclaimState::kSaving));
+  ledger.Note(Summarize(Replay(InputWithReclaims(1, policy::ReclaimState::kSaving))).reclaims);
   EXPECT_FALSE(ledger.Latest(1).rows.at(0).out_of_sight);
   ledger.Note({});
   EXPECT_TRUE(ledger.Latest(1).rows.at(0).out_of_sight);
@@ -113,36 +114,27 @@ TEST(Ledger, DoesNotShowADrainAsUnderWayForEver) {
 
 TEST(ReclaimTally, CountsOnceAlthoughTheRecordGoesAndReturns) {
   const auto done = InputWithReclaims(2, policy::ReclaimState::kDone).reclaims;
-  status::ReclaimTally tally;
+  ReclaimTally tally;
   tally.Note(InputWithReclaims(2, policy::ReclaimState::kSaving).reclaims, 0s);
   tally.Note(done, 1s);
   tally.Note({}, 1min);
   tally.Note(done, 1h);
-  status::Exposition out("");
+  Exposition out("");
   tally.Export(out);
   EXPECT_THAT(out.Reply().body, HasSubstr("reclaim_bytes_total{fate=\"lost\"} 2\n"));
 }
 
 TEST(ReclaimTally, CountsWhatIsLostAfterTheEnd) {
   auto done = InputWithReclaims(2, policy::ReclaimState::kDone).reclaims;
-  status::ReclaimTally tally;
+  ReclaimTally tally;
   tally.Note(done, 0s);
   done[0].lost_bytes += 40;
   tally.Note(done, 1s);
   tally.Note(done, 2s);
-  status::Exposition out("");
+  Exposition out("");
   tally.Export(out);
   EXPECT_THAT(out.Reply().body, HasSubstr("reclaim_bytes_total{fate=\"lost\"} 40\n"));
 }
 
-TEST(Monitor, DoesNotPassOffAnOldLookAsThePresent) {
-  Monitor monitor(1s, 0, 0s);
-  EXPECT_NE(monitor.Problem(0s), "");
-  monitor.Note({}, 10ms, 1s);
-  EXPECT_EQ(monitor.Problem(5s), "");
-  EXPECT_THAT(monitor.Problem(30s), HasSubstr("slow to answer"));
-  EXPECT_THAT(monitor.Metrics(30s).Reply().body, HasSubstr("giveway_cluster_visible 0\n"));
-}
-
 }  // namespace
-}  // namespace giveway::ui
+}  // namespace giveway::status

@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include "agent/ui/overview.h"
+#include "agent/status/model.h"
 
-namespace giveway::ui {
+namespace giveway::status {
 
 enum class Range { kMinutes, kHour, kDay };
 
@@ -73,9 +73,9 @@ class History {
   static constexpr std::size_t kMostResources = 6;
   static constexpr std::size_t kMostSeries = 8;  // in a chart, beside the others
 
-  // `now` is a monotonic clock. The time since the last look is filled with this one.
-  void Add(const Overview& overview, policy::Millis now);
-  // The time until the next look stays a gap.
+  // `now` is a monotonic clock. The time since the last reading is filled with this one.
+  void Add(const Status& status, policy::Millis now);
+  // The time until the next reading stays a gap.
   void Interrupt() { unbroken_ = false; }
 
   [[nodiscard]] Chart Draw(const ChartQuery& query, policy::Millis now) const;
@@ -96,17 +96,17 @@ class History {
     Levels held{};
     Levels share{};
   };
-  // Sums over its looks.
+  // Sums over its readings.
   struct Step {
     std::int64_t number = 0;
-    int looks = 0;
+    int readings = 0;
     Levels capacity{};
     std::vector<Sample> samples;
   };
   using Steps = std::vector<const Step*>;
 
   [[nodiscard]] Levels Measure(const Amounts& amounts) const;
-  static void Merge(const Step& input, Step& step);
+  static void Merge(const Step& latest, Step& step);
   [[nodiscard]] std::size_t ChooseResource(const Steps& steps, const std::string& asked) const;
   [[nodiscard]] static Grouping ChooseGrouping(const Steps& steps);
   static void AddSeries(const Steps& steps, std::size_t resource, Chart& chart);
@@ -117,4 +117,4 @@ class History {
   bool unbroken_ = false;
 };
 
-}  // namespace giveway::ui
+}  // namespace giveway::status

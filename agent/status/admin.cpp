@@ -1,46 +1,17 @@
-#include "agent/runtime/admin.h"
+#include "agent/status/admin.h"
 
 #include <algorithm>
 
-#include "agent/status/explain.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/text.h"
 
-namespace giveway::runtime {
+namespace giveway::status {
 namespace {
 
 constexpr const char* kAgentMetrics = "giveway_agent_";
 constexpr std::chrono::seconds kStuckAfter{30};
 constexpr int kHighestPort = 65535;
-
-status::Exposition ExportStanding(const snapshot::DecisionInput& input,
-                                  const policy::Standing& standing) {
-  const policy::Application& own = *status::FindApplication(input.snapshot, standing.application);
-  const status::Exposition::Labels labels = {{"application", own.id},
-                                             {"name", own.name},
-                                             {"user", own.user},
-                                             {"consumer", standing.consumer}};
-  status::Exposition out(kAgentMetrics);
-  const auto add = [&](const std::string& name, std::string_view help, std::int64_t value) {
-    out.Add(name, help, static_cast<double>(value), labels);
-  };
-  add("held_executors", "Executors held, without those that are draining", standing.held);
-  add("wanted_executors", "Executors wanted in all", standing.wanted);
-  add("target_executors", "Executors held once the present decision is carried out",
-      standing.target);
-  add("draining_executors", "Executors that are draining",
-      std::count_if(own.executors.begin(), own.executors.end(),
-                    [](const policy::Executor& each) { return each.draining.has_value(); }));
-  if (own.cap) add("cap_executors", "The cap that is in force, if there is one", *own.cap);
-  add("other_plans", "Live agents whose configuration differs from this one's",
-      std::count_if(input.agents.begin(), input.agents.end(), [](const auto& each) {
-        return each.second == snapshot::AgentState::kOtherPlan;
-      }));
-  add("dry_run", "1 if it only logs",
-      input.agents.at(own.id) == snapshot::AgentState::kDryRun ? 1 : 0);
-  return out;
-}
 
 }  // namespace
 
@@ -78,7 +49,9 @@ void Admin::NoteReclaims(const std::vector<policy::Reclaim>& reclaims) {
 void Admin::NoteDecision(const snapshot::DecisionInput& input, const policy::Decision& decision) {
   const std::lock_guard lock(mutex_);
   for (const policy::Standing& standing : decision.standings) {
-    if (standing.application == input.snapshot.self) standing_ = ExportStanding(input, standing);
+    if (standing.application != input.snapshot.self) continue;
+    standing_ = Exposition(kAgentMetrics);
+    ExportAgent(input, standing, standing_);
   }
   problem_.clear();
   updated_at_ = MonotonicNow();
@@ -101,7 +74,7 @@ http::WebReply Admin::Answer(const http::WebRequest& request) const {
   if (request.path != "/metrics") return {.status = 404, .body = "GET /health or /metrics\n"};
 
   // What is no longer known is left out, rather than repeated as if it were.
-  status::Exposition out = problem.empty() ? standing_ : status::Exposition(kAgentMetrics);
+  Exposition out = problem.empty() ? standing_ : Exposition(kAgentMetrics);
   out.Add("build_info", "The release", 1, {{"version", GIVEWAY_VERSION}});
   out.Add("healthy", "1 if its last round came to a decision", problem.empty() ? 1 : 0);
   out.Add("rounds_total", "Rounds of observing, deciding and acting", static_cast<double>(rounds_));
@@ -111,4 +84,4 @@ http::WebReply Admin::Answer(const http::WebRequest& request) const {
   return out.Reply();
 }
 
-}  // namespace giveway::runtime
+}  // namespace giveway::status

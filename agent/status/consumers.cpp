@@ -1,26 +1,21 @@
-#include "agent/ui/consumers.h"
+#include "agent/status/consumers.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>
 
-#include "agent/status/metrics.h"
+#include "agent/config/quota.h"
 #include "common/text.h"
 
-namespace giveway::ui {
+namespace giveway::status {
 namespace {
 
 std::string DescribeQuota(const policy::Quota& quota) {
   std::vector<std::string> parts;
   for (const auto& [resource, amount] : quota) {
-    if (resource == "cores") {
-      parts.push_back(fmt::format("{:g} core{}", static_cast<double>(amount) / 1000,
-                                  amount == 1000 ? "" : "s"));
-    } else {
-      parts.push_back(resource == "memory" ? FormatBytes(amount << 20)
-                                           : fmt::format("{} {}", amount, resource));
-    }
+    parts.push_back(resource == "memory" ? FormatBytes(amount << 20)
+                                         : config::FormatAmount(resource, amount));
   }
   return fmt::format("{}", fmt::join(parts, " and "));
 }
@@ -37,7 +32,7 @@ std::string DescribeShare(const policy::Share& share) {
   add("does not lend", share.unlent);
   add("min", share.min);
   add("max", share.max);
-  if (share.order != policy::Order::kFair) terms += ", by " + status::EnumName(share.order);
+  if (share.order != policy::Order::kFair) terms += ", by " + EnumName(share.order);
   return terms;
 }
 
@@ -67,10 +62,10 @@ BranchRow& ChildOf(BranchRow& parent, const std::string& name, bool is_user) {
   return *children.insert(place, {.name = name, .is_user = is_user});
 }
 
-void CountIn(BranchRow& branch, const ApplicationRow& application) {
+void CountIn(BranchRow& branch, const ApplicationRow& row) {
   ++branch.applications;
-  AddTo(branch.holds, application.holds);
-  AddTo(branch.due, application.due);
+  AddTo(branch.holds, row.holds);
+  AddTo(branch.due, row.due);
 }
 
 }  // namespace
@@ -83,19 +78,19 @@ std::vector<BranchRow> GrowConsumerTree(const policy::Settings& settings,
     std::string so_far;
     for (const std::string& name : Split(path, '/')) {
       so_far += (so_far.empty() ? "" : "/") + name;
-      branch = &ChildOf(*branch, Printable(name), false);
+      branch = &ChildOf(*branch, name, false);
       if (branch->terms.empty()) branch->terms = DescribeTerms(settings, so_far);
     }
   }
-  for (const ApplicationRow& application : applications) {
+  for (const ApplicationRow& row : applications) {
     BranchRow* branch = &root;
-    for (const std::string& name : Split(application.consumer, '/')) {
+    for (const std::string& name : Split(row.consumer, '/')) {
       branch = &ChildOf(*branch, name, false);
-      CountIn(*branch, application);
+      CountIn(*branch, row);
     }
-    CountIn(ChildOf(*branch, application.user, true), application);
+    CountIn(ChildOf(*branch, row.application.user, true), row);
   }
   return std::move(root.children);
 }
 
-}  // namespace giveway::ui
+}  // namespace giveway::status

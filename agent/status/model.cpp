@@ -1,0 +1,157 @@
+#include "agent/status/model.h"
+
+#include <algorithm>
+
+#include "agent/policy/placement.h"
+#include "agent/status/consumers.h"
+#include "agent/status/sentences.h"
+
+namespace giveway::status {
+namespace {
+
+template <typename Value>
+Value ValueOr(const std::map<std::string, Value>& values, const std::string& key, Value otherwise) {
+  const auto found = values.find(key);
+  return found == values.end() ? otherwise : found->second;
+}
+
+// By application id, and up to its demand. The policy itself answers, from the present placement,
+// so a cluster that has settled shows nobody short by a rounding.
+std::map<std::string, int> Shares(const policy::Settings& settings, policy::Snapshot snapshot) {
+  constexpr policy::Millis kBeyondAnyTimeout = std::chrono::years(50);
+  snapshot.single_look = true;
+  for (policy::Application& application : snapshot.applications) {
+    application.fixed.clear();
+    application.other_plan = false;
+    application.notice = {};
+    application.preemption_request.reset();
+    application.idle_for = kBeyondAnyTimeout;
+    for (policy::Executor& executor : application.executors) {
+      executor.facts = policy::ExecutorFacts{.idle_for = kBeyondAnyTimeout};
+    }
+  }
+  std::map<std::string, int> shares;
+  const policy::Decision decision = policy::Decide(settings, snapshot, {}).decision;
+  for (const policy::Standing& standing : decision.standings) {
+    shares[standing.application] = std::min(standing.target, standing.wanted);
+  }
+  return shares;
+}
+
+// By the id of the beneficiary.
+std::map<std::string, Donors> FindDonors(const Reading& reading) {
+  const policy::Snapshot& snapshot = reading.input.snapshot;
+  std::map<std::string, Donors> donors;
+  for (const policy::Application& application : snapshot.applications) {
+    for (const policy::Executor& executor : application.executors) {
+      if (!executor.draining) continue;
+      donors[executor.draining->beneficiary].draining.insert(NameOf(snapshot, application.id));
+    }
+  }
+  for (const policy::Drain& drain : reading.decision.drains) {
+    donors[drain.beneficiary].chosen.insert(NameOf(snapshot, drain.application));
+  }
+  return donors;
+}
+
+void AddHoldings(const Amounts& a_node, ApplicationRow& row) {
+  const policy::Application& application = row.application;
+  row.holds = row.due = AmountsOf(application.other_load);
+  Amounts counted;
+  for (const policy::Executor& executor : application.executors) {
+    const Amounts size = AmountsOf(executor.size);
+    AddTo(row.holds, size);
+    AddTo(executor.other_profile ? row.due : counted, size);
+    if (executor.draining && !executor.other_profile) ++row.draining;
+  }
+  // Unlisted executors are part of the other load.
+  const int share = std::max(row.share - application.unlisted_executors, 0);
+  const int listed = row.standing.held + row.draining - application.unlisted_executors;
+  if (listed > 0) return AddTo(row.due, counted, static_cast<double>(share) / listed);
+  Amounts size = AmountsOf(application.executor_size);
+  // With no cores named, an executor takes those of a whole node.
+  size.try_emplace("cores", AmountOf(a_node, "cores"));
+  AddTo(row.due, size, share);
+}
+
+void AddApplications(const Reading& reading, Status& status) {
+  const snapshot::DecisionInput& input = reading.input;
+  const policy::Snapshot& snapshot = input.snapshot;
+  const std::map<std::string, int> shares = Shares(input.settings, snapshot);
+  std::map<std::string, Donors> donors = FindDonors(reading);
+  const Amounts a_node = snapshot.nodes.empty() ? Amounts() : AmountsOf(snapshot.nodes[0].capacity);
+  for (const policy::Standing& standing : reading.decision.standings) {
+    ApplicationRow& row = status.applications.emplace_back(RowOf(input, standing));
+    row.label = NameOf(snapshot, standing.application);
+    row.consumer = policy::Place(input.settings, row.application).consumer;
+    row.share = shares.at(standing.application);
+    AddHoldings(a_node, row);
+    row.sentences = DescribeApplication(row, donors[standing.application]);
+  }
+}
+
+void AddHosts(const policy::Snapshot& snapshot, Status& status) {
+  std::map<std::string_view, policy::Resources> load;
+  for (const policy::Application& application : snapshot.applications) {
+    for (const policy::Executor& executor : application.executors) {
+      load[executor.node] += executor.size;
+    }
+  }
+  std::map<std::string_view, HostRow> by_host;
+  for (const policy::Node& node : snapshot.nodes) {
+    const policy::Resources& used = load[node.id] += node.other_load;
+    HostRow& row = by_host[node.host];
+    row.host = node.host;
+    AddTo(row.capacity, AmountsOf(node.capacity));
+    AddTo(row.used, AmountsOf(used));
+    status.capacity += node.capacity;
+    status.used += used;
+  }
+  for (auto& [host, row] : by_host) status.hosts.push_back(std::move(row));
+}
+
+void AddReclaims(const snapshot::DecisionInput& input, Status& status) {
+  std::map<std::string, std::string> labels;
+  for (const ApplicationRow& row : status.applications) labels[row.application.id] = row.label;
+  std::map<std::string, std::string> hosts;
+  for (const policy::Node& node : input.snapshot.nodes) hosts[node.id] = node.host;
+  for (const policy::Reclaim& reclaim : input.reclaims) {
+    const policy::Drain& order = reclaim.order;
+    const auto agent = ValueOr(input.agents, order.application, snapshot::AgentState::kNone);
+    status.reclaims.push_back(
+        {.reclaim = reclaim,
+         .donor = ValueOr(labels, order.application, order.application),
+         .beneficiary = ValueOr(labels, order.beneficiary, order.beneficiary),
+         .host = ValueOr(hosts, order.node, order.node),
+         .out_of_sight = reclaim.UnderWay() && agent == snapshot::AgentState::kSilent});
+  }
+}
+
+}  // namespace
+
+ApplicationRow RowOf(const snapshot::DecisionInput& input, const policy::Standing& standing) {
+  return {.application = *FindApplication(input.snapshot, standing.application),
+          .standing = standing,
+          .agent = ValueOr(input.agents, standing.application, snapshot::AgentState::kNone)};
+}
+
+Status Summarize(const Reading& reading) {
+  const snapshot::DecisionInput& input = reading.input;
+  Status status{.cluster_url = input.cluster_url,
+                .config_hash = reading.config_hash,
+                .partial = reading.partial,
+                .note = NoteOnCluster(input.snapshot),
+                .drains = reading.decision.drains};
+  AddHosts(input.snapshot, status);
+  AddApplications(reading, status);
+  AddReclaims(input, status);
+  status.summary = DescribeUse(status, input.snapshot.nodes.size());
+  status.users = DescribeUsers(status);
+  status.tree = GrowConsumerTree(input.settings, status.applications);
+  for (const policy::Drain& drain : status.drains) {
+    status.stories.push_back(Explain(input.snapshot, drain));
+  }
+  return status;
+}
+
+}  // namespace giveway::status
