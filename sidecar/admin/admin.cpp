@@ -6,29 +6,12 @@
 #include <vector>
 
 #include "common/json_fields.h"
+#include "common/sidecar_health.h"
 
 namespace giveway::shuffle {
 namespace {
 
 constexpr std::size_t kAdminThreads = 8;
-
-struct Health {
-  std::string status;
-  std::string problem;
-  std::string version = GIVEWAY_VERSION;
-  int port = 0;
-  std::vector<std::string> roots;
-  bool authenticate = false;
-
-  static void Fields(auto& self, auto&& field) {
-    field("status", self.status);
-    field("problem", self.problem);
-    field("version", self.version);
-    field("port", self.port);
-    field("roots", self.roots);
-    field("authenticate", self.authenticate);
-  }
-};
 
 struct ExecutorView {
   std::string id;
@@ -86,11 +69,12 @@ YarnView DescribeYarn(const BlockStore& store, const Metrics& metrics) {
   return view;
 }
 
-Health CheckHealth(const Server& server, const BlockStore& store) {
-  Health health{.problem = server.Problem(),
-                .port = server.Port(),
-                .roots = server.InEffect().roots,
-                .authenticate = server.InEffect().auth.required};
+SidecarHealth CheckHealth(const Server& server, const BlockStore& store) {
+  SidecarHealth health{.problem = server.Problem(),
+                       .version = GIVEWAY_VERSION,
+                       .port = server.Port(),
+                       .roots = server.InEffect().roots,
+                       .authenticate = server.InEffect().auth.required};
   if (health.problem.empty()) health.problem = store.Executors().WriteProblem();
   health.status = health.problem.empty() ? "ok" : "failing";
   return health;
@@ -138,7 +122,7 @@ AdminServer::AdminServer(const Server& server, BlockStore& store, const Metrics&
   });
 
   http_->Get("/health", [&](const httplib::Request&, httplib::Response& response) {
-    const Health health = CheckHealth(server, store);
+    const SidecarHealth health = CheckHealth(server, store);
     response.status = health.problem.empty() ? 200 : 503;
     SetJson(response, health);
   });

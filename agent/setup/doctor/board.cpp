@@ -6,6 +6,7 @@
 
 #include "agent/setup/doctor/rights.h"
 #include "agent/setup/doctor/site.h"
+#include "common/clock.h"
 #include "common/text.h"
 
 namespace giveway::doctor {
@@ -82,11 +83,9 @@ void CheckBoard(Site& site, Findings& findings) {
   }
 
   const auto listed = site.view ? site.view->applications : std::vector<policy::Application>();
-  const auto now = std::chrono::duration_cast<policy::Millis>(
-      std::chrono::steady_clock::now().time_since_epoch());
   const auto entries =
       board::OpenFor(manager, named, site.config->board_access).and_then([&](const auto& board) {
-        return board->Read(listed, now);
+        return board->Read(listed, MonotonicNow());
       });
   if (!entries) {
     return findings.Fail("board-unreachable", entries.error().message,

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "common/environment.h"
 #include "common/text.h"
 
 namespace giveway::doctor {
@@ -165,11 +166,10 @@ Commands StartByHand(const Site& site, const SidecarNeeds& needs, const Process*
 }  // namespace
 
 uid_t DaemonUser(const Site& site) {
-  for (const std::string_view name :
-       {site.kind == config::ManagerKind::kYarn ? kNodeManager : kWorker, kSidecar, kMaster}) {
+  for (const std::string_view name : {site.OnYarn() ? kNodeManager : kWorker, kSidecar, kMaster}) {
     if (const Process* daemon = FindProcess(site.processes, name)) return daemon->user;
   }
-  return UserId(site.kind == config::ManagerKind::kYarn ? "yarn" : "spark").value_or(geteuid());
+  return UserId(site.OnYarn() ? "yarn" : "spark").value_or(geteuid());
 }
 
 Commands StartSparkDaemon(const Site& site, std::string_view main_class,

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <memory>
 
 #include "common/file.h"
@@ -160,11 +159,6 @@ bool IsMember(uid_t user, gid_t group) {
   getgrouplist(entry->pw_name, entry->pw_gid, groups.data(), &count);
   groups.resize(count);
   return std::ranges::find(groups, group) != groups.end();
-}
-
-std::string Variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
 }
 
 std::optional<struct stat> StatusOf(const fs::path& path) {

@@ -58,7 +58,6 @@ struct Listener {
 [[nodiscard]] std::optional<uid_t> UserId(const std::string& name);
 [[nodiscard]] bool IsMember(uid_t user, gid_t group);
 
-[[nodiscard]] std::string Variable(const char* name);
 [[nodiscard]] std::optional<struct stat> StatusOf(const std::filesystem::path& path);
 // `path`, or the closest folder above it that is there.
 [[nodiscard]] std::filesystem::path NearestExisting(std::filesystem::path path);

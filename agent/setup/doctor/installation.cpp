@@ -8,6 +8,7 @@
 #include "agent/setup/doctor/daemons.h"
 #include "agent/setup/doctor/rights.h"
 #include "agent/setup/doctor/site.h"
+#include "common/environment.h"
 
 namespace giveway::doctor {
 namespace {

@@ -16,7 +16,7 @@ void CheckPrepared(Site& site, Findings& findings) {
   }
   if (folder.empty()) {
     return findings.Skip(
-        site.kind == config::ManagerKind::kYarn
+        site.OnYarn()
             ? "it does not apply to YARN"
             : "executors would start sooner after `giveway prepare --into DIR` on each node, and "
               "`giveway conf --prepared DIR`");

@@ -31,6 +31,7 @@ struct Site {
   std::filesystem::path hadoop_dir;
   std::optional<cluster::HadoopConf> hadoop;  // on YARN only
 
+  [[nodiscard]] bool OnYarn() const { return kind == config::ManagerKind::kYarn; }
   [[nodiscard]] std::filesystem::path Program() const { return prefix / "bin/giveway"; }
   [[nodiscard]] std::filesystem::path Jar() const {
     return prefix / "share/giveway/giveway-spark.jar";

@@ -4,6 +4,7 @@
 
 #include "agent/driver/setting.h"
 #include "agent/setup/doctor/daemons.h"
+#include "common/environment.h"
 
 namespace giveway::doctor {
 namespace {
