@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from released import boards, commands, golden, served, sidecar
+from released import boards, commands, golden, managers, served, sidecar
 from released.scene import Scene
 from shuffle.wire import Client
 
@@ -17,10 +17,10 @@ def scene(tmp_path):
         yield scene
 
 
-@pytest.mark.parametrize("plan", served.PLANS)
-def test_a_plan_keeps_its_hash(scene, plan):
+@pytest.mark.parametrize("name", served.CONFIGURATIONS)
+def test_a_configuration_keeps_its_hash(scene, name):
     """With another, agents of two releases would not share."""
-    assert served.plan_hash(scene, plan) == golden.load("hashes")[plan]
+    assert served.config_hash(scene, name) == golden.load("hashes")[name]
 
 
 def test_a_configuration_of_addresses_is_accepted(tmp_path):
@@ -58,6 +58,15 @@ def test_an_agent_follows_a_shared_view_that_only_its_head_shows_it_in(scene):
     scene.start_agent(scene.notebook)
     scene.wait_for("a decision", followed)
     assert not scene.master_requests, scene.notebook.log.read_text()
+
+
+def test_an_agent_on_yarn_shares_the_same_view(tmp_path):
+    with managers.YarnScene(tmp_path / "scene") as scene:
+        released, today = golden.load("yarn"), managers.yarn_view(scene)
+    assert list(today) == list(released)
+    for name in released:
+        old, new = json.loads(released[name]), json.loads(today[name])
+        assert golden.lost_values(old, new, boards.VARYING) == [], name
 
 
 def test_a_registry_opens_whole(tmp_path):

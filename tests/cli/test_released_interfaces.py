@@ -1,7 +1,9 @@
 """A program that was written against the first release keeps working."""
 
+from pathlib import Path
+
 import pytest
-from released import commands, golden, served
+from released import commands, defaults, golden, jars, notebook, served
 from released.scene import Scene
 
 pytestmark = pytest.mark.core
@@ -21,6 +23,25 @@ def replies(tmp_path_factory):
 @pytest.mark.parametrize("kind", golden.load("names"))
 def test_no_name_is_gone(names, kind):
     assert golden.lost_names(golden.load("names")[kind], names[kind]) == []
+
+
+def lost_of_each_kind(file, today):
+    released = golden.load(file).items()
+    return [name for kind, names in released for name in golden.lost_names(names, today[kind])]
+
+
+def test_defaults_and_environment_variables_stay(tmp_path):
+    with Scene(tmp_path / "scene") as scene:
+        assert lost_of_each_kind("defaults", defaults.names(scene)) == []
+
+
+def test_the_jars_keep_their_public_members_and_settings():
+    assert lost_of_each_kind("jars", jars.names()) == []
+
+
+def test_the_notebook_package_keeps_its_names():
+    package = Path(__file__).parents[2] / "agent/notebook"
+    assert lost_of_each_kind("notebook", notebook.names(package)) == []
 
 
 @pytest.mark.parametrize("source", golden.load("replies"))

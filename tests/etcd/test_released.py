@@ -70,7 +70,7 @@ def test_an_agent_follows_the_seat_and_learns_of_a_record_from_the_relay_alone(s
 
     boards.put_keys(etcd, boards.of_kind("view", STORED))
     announce()
-    scene.configure("")  # another plan than the notebook's, which a metric counts
+    scene.configure("")  # another configuration than the notebook's, which a metric counts
     scene.start_agent(scene.etl)
     scene.wait_for("the notebook's record", knows_the_notebook, timeout=30)
     assert not scene.master_requests, scene.etl.log.read_text()

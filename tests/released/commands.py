@@ -15,10 +15,10 @@ from released import golden
 CLASSES = "GivewayPlugin|PreemptionHook|ClassPathAnchor|CacheCensus|GivewayShuffleService"
 
 
-def run(folder, program, *words, wrapper=()):
+def run(folder, program, *words, wrapper=(), env=None):
     """Away from the settings of whoever runs the tests."""
-    env = {"PATH": os.environ["PATH"], "SPARK_CONF_DIR": str(folder)}
-    env["GIVEWAY_CONFIG"] = str(golden.INPUTS / "defaults.toml")
+    env = env or {"SPARK_CONF_DIR": folder, "GIVEWAY_CONFIG": golden.INPUTS / "defaults.toml"}
+    env = {"PATH": os.environ["PATH"]} | {name: str(value) for name, value in env.items()}
     command = [*wrapper, processes.installed(program), *words]
     options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True, "timeout": 60}
     return subprocess.run(command, cwd=folder, env=env, **options)
@@ -30,12 +30,16 @@ def output(folder, program, *words):
     return done.stdout
 
 
-def flags(folder):
-    """Such as "giveway plan --json", "giveway plan --record VALUE" and "... --master VALUES"."""
+def all_commands(folder):
     listed = output(folder, "giveway", "--help").partition("Subcommands:")[2].partition("\n\n")[0]
     subcommands = [["giveway", name] for name in re.findall(r"^  (\w+)", listed, re.MULTILINE)]
+    return [["giveway"], *subcommands, ["giveway-shuffle"]]
+
+
+def flags(folder):
+    """Such as "giveway plan --json", "giveway plan --record VALUE" and "... --master VALUES"."""
     found = []
-    for command in [["giveway"], *subcommands, ["giveway-shuffle"]]:
+    for command in all_commands(folder):
         options = output(folder, *command, "--help")
         pattern = r"^  (-[\w,-]+)( [A-Z]+\b\S*)?( \.\.\.)?"
         for names, value, several in re.findall(pattern, options, re.MULTILINE):

@@ -1,19 +1,25 @@
 """Makes the golden files, by running the programs of the first release.
 
 A test that fails against them is no reason to run this: mend the product. To pin something more,
-build that release with `need_first_release` of scripts/lib/release.sh, install etcd, and run:
+build that release with `need_first_release` of scripts/lib/release.sh, install etcd, set
+KUBE_PROGRAMS as scripts/lib/kubernetes.sh does, and name the recordings below that you need:
 
-    GIVEWAY_PREFIX=$GIVEWAY_FIRST_RELEASE PYTHONPATH=tests python3 -m released.record
+    GIVEWAY_PREFIX=$GIVEWAY_FIRST_RELEASE PYTHONPATH=tests python3 -m released.record jars leases
 """
 
+import contextlib
 import json
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 from harness.etcd import Etcd
+from harness.kube_control import ControlPlane
+from kubernetes.scene import Scene as KubernetesScene
 
-from released import boards, commands, golden, served, sidecar
+from released import boards, commands, defaults, golden, jars, managers, notebook, served, sidecar
 from released.scene import Scene
 
 
@@ -42,7 +48,8 @@ def record_replies(folder):
 
 def record_hashes(folder):
     with Scene(folder / "scene") as scene:
-        golden.save("hashes", {plan: served.plan_hash(scene, plan) for plan in served.PLANS})
+        hashes = {name: served.config_hash(scene, name) for name in served.CONFIGURATIONS}
+    golden.save("hashes", hashes)
 
 
 def record_directory(folder):
@@ -85,15 +92,33 @@ def record_registry(folder):
         shutil.copyfile(running.state_dir / name, golden.FOLDER / name)
 
 
+def record_defaults(folder):
+    with Scene(folder / "scene") as scene:
+        golden.save("defaults", defaults.names(scene))
+
+
+def record_jars(_):
+    golden.save("jars", jars.names())
+
+
+def record_notebook(folder):
+    """The release has no build of this package, so it comes from the history."""
+    archive = subprocess.check_output(["git", "archive", "f33a01f", "agent/notebook"])
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    golden.save("notebook", notebook.names(folder / "agent/notebook"))
+
+
+def record_yarn(folder):
+    with managers.YarnScene(folder / "scene") as scene:
+        golden.save("yarn", managers.yarn_view(scene))
+
+
+def record_leases(folder):
+    with ControlPlane(folder / "plane") as plane, contextlib.ExitStack() as stack:
+        golden.save("leases", managers.leases(KubernetesScene(plane, folder, stack)))
+
+
 if __name__ == "__main__":
-    for record in [
-        record_commands,
-        record_replies,
-        record_hashes,
-        record_directory,
-        record_amended_view,
-        record_etcd,
-        record_registry,
-    ]:
+    for recording in sys.argv[1:]:
         with tempfile.TemporaryDirectory() as scratch:
-            record(Path(scratch).resolve())
+            globals()[f"record_{recording}"](Path(scratch).resolve())

@@ -12,10 +12,10 @@ from harness import fleet, processes
 
 from released import golden
 
-# A seat's key is a digest of the master's address, so that cannot vary.
+# The election's key is a digest of the master's address, so that cannot vary.
 PORT = 17339
 HOST = "127.0.0.1"
-PLAN = (golden.INPUTS / "every-key.toml").read_text()
+CONFIGURATION = (golden.INPUTS / "every-key.toml").read_text()
 
 FACTS = {
     "age_ms": 600_000,
@@ -125,10 +125,10 @@ class Scene(fleet.Fleet):
         self.board.mkdir()
         self.board_url = board_url or f"file://{self.board}"
         self.config = self.folder / "giveway.toml"
-        self.configure(PLAN)
+        self.configure(CONFIGURATION)
 
-    def configure(self, plan):
-        self.config.write_text(f'{plan}\n[board]\nurl = "{self.board_url}"\n')
+    def configure(self, text):
+        self.config.write_text(f'{text}\n[board]\nurl = "{self.board_url}"\n')
 
     def start_agent(self, driver, *flags):
         control = self.folder / f"{driver.id}.json"

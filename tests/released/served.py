@@ -1,4 +1,4 @@
-"""What the programs under test say about the scene: JSON, routes, metrics and plans' hashes."""
+"""What the programs under test say about the scene: JSON, routes, metrics and hashes."""
 
 import contextlib
 import json
@@ -9,7 +9,7 @@ from harness import processes
 from released import golden, sidecar
 from released.scene import get
 
-PLANS = ["defaults", "few-keys", "every-key"]
+CONFIGURATIONS = ["defaults", "few-keys", "every-key"]
 
 
 @contextlib.contextmanager
@@ -20,14 +20,14 @@ def ui(scene, *flags):
     command += ["--master", scene.url, "--config", scene.config]
     process = processes.start(command, scene.folder / "ui.log")
     try:
-        scene.wait_for("a look", lambda: "\ngiveway_cluster_visible 1" in get(port, "/metrics"))
+        scene.wait_for("a reading", lambda: "\ngiveway_cluster_visible 1" in get(port, "/metrics"))
         yield port
     finally:
         processes.stop(process)
 
 
-def plan_hash(scene, plan):
-    scene.configure((golden.INPUTS / f"{plan}.toml").read_text())
+def config_hash(scene, name):
+    scene.configure((golden.INPUTS / f"{name}.toml").read_text())
     with ui(scene) as port:
         return re.search(r'giveway_plan_info{.*plan="(\w+)"', get(port, "/metrics"))[1]
 

@@ -95,7 +95,9 @@ class Ui:
     def wait_for_readings(self, count):
         for _ in range(count):
             last = self.state()["seen_at_ms"]
-            self.wait_for("another reading", lambda last=last: self.state()["seen_at_ms"] > last + 50)
+            self.wait_for(
+                "another reading", lambda last=last: self.state()["seen_at_ms"] > last + 50
+            )
 
     def wait_for_chart(self, seconds):
         """Until that much more history is there."""
