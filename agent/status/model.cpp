@@ -10,7 +10,8 @@ namespace giveway::status {
 namespace {
 
 template <typename Value>
-Value ValueOr(const std::map<std::string, Value>& values, const std::string& key, Value otherwise) {
+Value ValueOr(const std::map<std::string, Value>& values, const std::string& key,
+              const Value& otherwise) {
   const auto found = values.find(key);
   return found == values.end() ? otherwise : found->second;
 }
