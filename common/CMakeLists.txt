@@ -4,7 +4,7 @@ find_package(spdlog REQUIRED)
 find_package(tl-expected REQUIRED)
 
 giveway_library(giveway_common
-  SOURCES file.cpp json.cpp log.cpp spark_properties.cpp text.cpp
+  SOURCES clock.cpp file.cpp json.cpp log.cpp spark_properties.cpp text.cpp
   LINKS fmt::fmt spdlog::spdlog tl::expected Threads::Threads)
 
 # RapidJSON 1.1.0 has a member template that is never used and that clang 19 refuses to parse.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 
 namespace giveway {
 
@@ -9,5 +10,21 @@ namespace giveway {
   return std::chrono::duration_cast<std::chrono::milliseconds>(
       std::chrono::steady_clock::now().time_since_epoch());
 }
+
+// All that an agent knows of time.
+class Clock {
+ public:
+  using Millis = std::chrono::milliseconds;
+
+  virtual ~Clock() = default;
+
+  [[nodiscard]] virtual Millis Now() const = 0;  // monotonic
+  [[nodiscard]] virtual Millis SinceEpoch() const = 0;
+  // Runs `slow`, perhaps on another thread, and calls `meanwhile` each `period` until that is done.
+  virtual void Await(const std::function<void()>& slow, Millis period,
+                     const std::function<void()>& meanwhile) = 0;
+};
+
+[[nodiscard]] Clock& SystemClock();
 
 }  // namespace giveway

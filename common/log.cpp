@@ -10,6 +10,15 @@
 #include "common/text.h"
 
 namespace giveway::log {
+namespace {
+
+thread_local Diversion::Sink diverted;
+
+}  // namespace
+
+Diversion::Diversion(Sink sink) : before_(std::exchange(diverted, std::move(sink))) {}
+
+Diversion::~Diversion() { diverted = std::move(before_); }
 
 void Init(std::string_view program) {
   spdlog::set_default_logger(spdlog::stderr_logger_mt(std::string(program)));
@@ -19,6 +28,7 @@ void Init(std::string_view program) {
 }
 
 void Write(Level level, std::string_view message) {
+  if (diverted) return diverted(message);
   constexpr std::array kLevels = {spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                                   spdlog::level::err};
   const auto chosen = kLevels.at(static_cast<std::size_t>(level));

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <string_view>
 #include <utility>
 
@@ -14,6 +15,20 @@ enum class Level { kDebug, kInfo, kWarning, kError };
 void Init(std::string_view program);
 
 void Write(Level level, std::string_view message);
+
+// While it lives, the lines of its thread go to `sink` instead.
+class Diversion {
+ public:
+  using Sink = std::function<void(std::string_view message)>;
+
+  explicit Diversion(Sink sink);
+  Diversion(const Diversion&) = delete;
+  Diversion& operator=(const Diversion&) = delete;
+  ~Diversion();
+
+ private:
+  Sink before_;
+};
 
 template <typename... Args>
 void Debug(fmt::format_string<Args...> format, Args&&... args) {

@@ -41,6 +41,7 @@ std::optional<std::int64_t> ParseInt(std::string_view text) {
 }
 
 std::string ValidUtf8(std::string_view text) {
+  if (std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; })) return std::string(text);
   return boost::locale::conv::utf_to_utf<char>(text.data(), text.data() + text.size());
 }
 

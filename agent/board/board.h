@@ -10,12 +10,9 @@
 
 #include "agent/board/record.h"
 #include "agent/config/board_address.h"
+#include "agent/timing.h"
 
 namespace giveway::board {
-
-// An agent that has given no sign for this long is dead, frozen or cut off. Its record no longer
-// counts, and its seat is vacant.
-inline constexpr policy::Millis kSilenceLimit{5000};
 
 inline constexpr std::size_t kMaxBulletinBytes = 64 << 20;
 
@@ -29,7 +26,7 @@ using Entries = std::map<std::string, Entry>;  // by application id
 // How much a change matters to those who read it.
 enum class News { kNone, kChange, kUrgent };
 
-// The seat of one election, and what its holder last announced.
+// Who leads, and what the leader last announced.
 struct Leadership {
   enum class Holder { kNobody, kUs, kAnother };
   enum class Concern { kOthersOnly, kUnknown, kUs };
@@ -40,7 +37,7 @@ struct Leadership {
   Concern concern = Concern::kUnknown;  // of the present bulletin, and all since the last reading
 };
 
-// What the holder of a seat tells the others.
+// What the leader tells the others.
 struct Bulletin {
   std::string_view head;  // small; written each time
   std::string_view body;  // large; written only when it changes
@@ -49,13 +46,29 @@ struct Bulletin {
   std::optional<std::vector<std::string>> concerns;
 };
 
+class Election {
+ public:
+  virtual ~Election() = default;
+
+  // An agent takes part in one election at a time: the one that it last named here, in lower-case
+  // letters, digits and hyphens. While another leads, only its urgent bulletins and its going wake
+  // the agent, and urgent records do not: the leader passes those on.
+  [[nodiscard]] virtual Result<Leadership> ReadLeadership(const std::string& name,
+                                                          policy::Millis now) = 0;
+  // It is written before the head that it came with, so it can be newer than the one just read.
+  [[nodiscard]] virtual Result<std::string> ReadBody() = 0;
+  // Takes the leadership if that is vacant. False, with nothing written, if another holds it.
+  [[nodiscard]] virtual Result<bool> Announce(const Bulletin& bulletin, policy::Millis now) = 0;
+  virtual void Resign() = 0;
+};
+
 class Board {
  public:
   // Withdraws the record, and resigns.
   virtual ~Board() = default;
 
-  // Call it at least every other second. `urgent` wakes the other agents, which otherwise see it at
-  // their next look. False if a small change was put off, so that the board has an older record.
+  // Call it at least every other second. `urgent` wakes the other agents, which otherwise see it in
+  // their next round. False if a small change was put off, so that the board has an older record.
   [[nodiscard]] virtual Result<bool> Publish(Record record, bool urgent) = 0;
 
   // What may have happened to records since the last call; one's own is never urgent. This, Read
@@ -72,16 +85,7 @@ class Board {
   // The addresses of the managers that running agents use.
   [[nodiscard]] virtual std::vector<std::string> ManagerUrls() = 0;
 
-  // An agent takes part in one election at a time: the one that it last named here, in lower-case
-  // letters, digits and hyphens. While another holds that seat, only its urgent bulletins and its
-  // going wake the agent, and urgent records do not: the holder passes those on.
-  [[nodiscard]] virtual Result<Leadership> ReadLeadership(const std::string& election,
-                                                          policy::Millis now) = 0;
-  // It is written before the head that it came with, so it can be newer than the one just read.
-  [[nodiscard]] virtual Result<std::string> ReadBody() = 0;
-  // Takes the seat if that is vacant. False, with nothing written, if another holds it.
-  [[nodiscard]] virtual Result<bool> Announce(const Bulletin& bulletin, policy::Millis now) = 0;
-  virtual void Resign() = 0;
+  [[nodiscard]] virtual Election& GetElection() = 0;
 
   // A descriptor that becomes readable on possible news, or -1. TakeNews says whether it was any.
   [[nodiscard]] virtual int Watch() = 0;

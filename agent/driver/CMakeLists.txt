@@ -1,1 +1,1 @@
-giveway_library(giveway_driver SOURCES plugin.cpp rest.cpp LINKS giveway_http giveway_policy)
+giveway_library(giveway_driver SOURCES find.cpp plugin.cpp rest.cpp LINKS giveway_http giveway_policy)

@@ -17,7 +17,7 @@ void LogDrain(std::string_view verb, const policy::Snapshot& snapshot, const pol
 
 class Live final : public Actuator {
  public:
-  explicit Live(const driver::Endpoint& endpoint) : plugin_(endpoint) {}
+  explicit Live(driver::Driver& driver) : driver_(driver) {}
 
   Result<> Apply(const policy::Snapshot& snapshot, const policy::Decision& decision,
                  const driver::Report& report) override {
@@ -37,7 +37,7 @@ class Live final : public Actuator {
     LogWhyBorrowingStopped(report.application);
     if (!lease_needed && !holds_lease_ && !report.application.cap) return {};
 
-    if (auto sent = plugin_.Send(orders); !sent) return sent;
+    if (auto sent = driver_.Send(orders); !sent) return sent;
     holds_lease_ = lease_needed;
     if (orders.cap.has_value() != report.application.cap.has_value()) {
       log::Info("{}", orders.cap ? "capped at " + Count(*orders.cap, "executor") : "cap lifted");
@@ -58,7 +58,7 @@ class Live final : public Actuator {
                  }));
   }
 
-  driver::Plugin plugin_;
+  driver::Driver& driver_;
   bool borrowed_ = false;  // since it was last hindered
   bool holds_lease_ = false;
 };
@@ -111,8 +111,8 @@ driver::Orders OrdersFor(const policy::Snapshot& snapshot, const policy::Decisio
   return orders;
 }
 
-std::unique_ptr<Actuator> MakeLiveActuator(const driver::Endpoint& endpoint) {
-  return std::make_unique<Live>(endpoint);
+std::unique_ptr<Actuator> MakeLiveActuator(driver::Driver& driver) {
+  return std::make_unique<Live>(driver);
 }
 
 std::unique_ptr<Actuator> MakeDryRunActuator() { return std::make_unique<DryRun>(); }

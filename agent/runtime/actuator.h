@@ -1,9 +1,9 @@
-// Carries out the part of a plan that concerns the snapshot's own application, and no other.
+// Carries out the part of a decision that concerns the snapshot's own application, and no other.
 #pragma once
 
 #include <memory>
 
-#include "agent/driver/plugin.h"
+#include "agent/driver/driver.h"
 #include "agent/policy/decision.h"
 
 namespace giveway::runtime {
@@ -21,7 +21,7 @@ class Actuator {
 [[nodiscard]] driver::Orders OrdersFor(const policy::Snapshot& snapshot,
                                        const policy::Decision& decision);
 
-[[nodiscard]] std::unique_ptr<Actuator> MakeLiveActuator(const driver::Endpoint& endpoint);
+[[nodiscard]] std::unique_ptr<Actuator> MakeLiveActuator(driver::Driver& driver);
 
 // Only logs what would be done.
 [[nodiscard]] std::unique_ptr<Actuator> MakeDryRunActuator();

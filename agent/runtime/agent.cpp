@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/clock.h"
+#include "common/digest.h"
 #include "common/log.h"
 
 namespace giveway::runtime {
@@ -11,12 +11,9 @@ namespace {
 using namespace std::chrono_literals;
 using policy::Millis;
 
-constexpr Millis kQuietPeriod = 1s;
-constexpr Millis kMovingPeriod = 250ms;
-// A decision costs more in a larger cluster, so there a plan is kept for longer if nothing happens.
+// A decision costs more in a larger cluster, so there it is kept for longer if nothing happens.
 constexpr Millis kDecisionLifePerApplication = 14ms;
-constexpr Millis kLongestDecisionLife = 7s;
-// An application that lacks nothing can wait to be named by a herald.
+// An application that lacks nothing can wait to be named in a wake list.
 constexpr int kLongerIfContent = 4;
 constexpr Millis kLongestPastUseStands = 60s;
 // More demand is not urgent from an application that already lacks this many executors.
@@ -25,23 +22,21 @@ constexpr int kAmpleShortfall = 8;
 // What other agents should hear of at once when it changes. Demand beyond the next executor is left
 // out, because a busy application's falls with every task; and so is a cap that holds nothing back,
 // because all are capped at the same moment.
-std::string Gist(const board::Record& record) {
+std::uint64_t Gist(const board::Record& record) {
   const policy::Application& application = record.application;
   const auto next_executor = static_cast<int>(application.executors.size()) + 1;
   const int wanted = std::min(application.wanted.value_or(-1), next_executor);
-  std::string gist =
-      fmt::format("{} {} {} {} {}", application.submitted_ms, record.plan_hash, application.fixed,
-                  wanted == next_executor ? application.cap.value_or(-1) : -1, wanted);
-  if (const auto& preemption_request = application.preemption_request) {
-    gist += fmt::format(" {} {}", preemption_request->executors.size(),
-                        preemption_request->amount.memory_mib);
+  Digest gist;
+  gist.Add(application.submitted_ms).Add(record.plan_hash).Add(application.fixed).Add(wanted);
+  gist.Add(wanted == next_executor ? application.cap.value_or(-1) : -1);
+  if (const auto& request = application.preemption_request) {
+    gist.Add(request->executors.size()).Add(request->amount.memory_mib);
   }
-  if (application.work) gist += application.work->cannot_borrow;
+  if (application.work) gist.Add(application.work->cannot_borrow);
   for (const policy::Executor& executor : application.executors) {
-    gist += fmt::format(" {}:{}{}", executor.id, executor.facts.has_value(),
-                        executor.draining.has_value());
+    gist.Add(executor.id).Add(executor.facts.has_value()).Add(executor.draining.has_value());
   }
-  return gist;
+  return gist.Value();
 }
 
 bool DrainsOwn(const policy::Decision& decision, const std::string& self) {
@@ -67,11 +62,20 @@ bool TakesPartInAMove(const policy::Snapshot& snapshot, const policy::Decision& 
 
 }  // namespace
 
+config::ClusterAccess AccessFor(const config::Config& config, const std::vector<std::string>& urls,
+                                const driver::Report& report) {
+  config::ClusterAccess access = config.cluster;
+  if (!urls.empty()) access.urls = urls;
+  if (access.urls.empty()) access.urls = report.manager_urls;
+  access.kind = report.manager_kind;
+  access.settings = report.manager_settings;
+  return access;
+}
+
 Agent::Agent(Parts parts)
     : parts_(std::move(parts)),
-      config_(parts_.config),
-      plan_hash_(config::Hash(parts_.config.settings)),
-      source_(*parts_.board, parts_.dry_run,
+      config_hash_(config::Hash(parts_.config.settings)),
+      source_(*parts_.board, parts_.clock, parts_.connect, parts_.dry_run,
               [this](const auto& view, const auto& entries) { return InputFrom(view, entries); }) {}
 
 Result<Millis> Agent::Step(const driver::Report& report, Millis now) {
@@ -103,19 +107,15 @@ void Agent::ServeOthers(Millis now) {
 }
 
 Result<> Agent::Observe(const driver::Report& report, Millis now) {
-  if (config_.Poll()) {
-    plan_hash_ = config::Hash(config_.Current().settings);
+  if (const config::Config* changed = parts_.reload()) {
+    parts_.config = *changed;
+    config_hash_ = config::Hash(changed->settings);
     decision_holds_until_.reset();
   }
-  config::ClusterAccess access = config_.Current().cluster;
-  if (!parts_.manager_urls.empty()) access.urls = parts_.manager_urls;
-  if (access.urls.empty()) access.urls = report.manager_urls;
-  access.kind = report.manager_kind;
-  access.settings = report.manager_settings;
-  source_.Aim(std::move(access), report.application.id);
+  source_.Aim(AccessFor(parts_.config, parts_.manager_urls, report), report.application.id);
 
   // New demand goes out before anything slower is done.
-  const bool first = published_gist_.empty();
+  const bool first = !published_gist_;
   auto published = first ? Result<>() : Publish(report);
   if (auto heard = HearNews(); !heard) return heard;
   const bool was_blind = source_.Blind();
@@ -127,7 +127,7 @@ Result<> Agent::Observe(const driver::Report& report, Millis now) {
     record_.manager_urls = {view->url};
   }
   // Others must not count on an agent that cannot act. A first record with no time of submission
-  // counts for nobody, but has the poller look.
+  // counts for nobody, but has the leader read the manager.
   if (first || was_blind != source_.Blind() || was_submitted != record_.application.submitted_ms) {
     published = Publish(report);
     decision_holds_until_.reset();
@@ -156,8 +156,8 @@ Result<> Agent::Publish(const driver::Report& report, bool at_once) {
   if (source_.Blind()) application.fixed = "its agent cannot read the manager";
   if (source_.Current()) snapshot::AddOwnContainers(*source_.Current(), application);
   record_.application = std::move(application);
-  record_.plan_hash = plan_hash_;
-  record_.rules_version = policy::kRulesVersion;
+  record_.plan_hash = config_hash_;
+  record_.rules_version = parts_.rules.version;
   record_.dry_run = parts_.dry_run;
   record_.reclaims = report.reclaims;
 
@@ -165,9 +165,9 @@ Result<> Agent::Publish(const driver::Report& report, bool at_once) {
   const bool wants_more =
       wanted > published_wanted_ &&
       published_wanted_ - std::ssize(report.application.executors) < kAmpleShortfall;
-  std::string gist = Gist(record_);
+  const std::uint64_t gist = Gist(record_);
   const bool urgent = at_once || wants_more || gist != published_gist_;
-  published_gist_ = std::move(gist);
+  published_gist_ = gist;
   published_wanted_ = wanted;
   if (urgent) {
     source_.Hurry();
@@ -179,7 +179,7 @@ Result<> Agent::Publish(const driver::Report& report, bool at_once) {
 snapshot::DecisionInput Agent::InputFrom(const cluster::View& view,
                                          const board::Entries& entries) const {
   snapshot::DecisionInput input =
-      snapshot::Assemble(config_.Current().settings, view, entries, {plan_hash_, parts_.dry_run});
+      snapshot::Assemble(parts_.config.settings, view, entries, {config_hash_, parts_.dry_run});
   // A dry run's drains never happen, so remembering them would only mislead it.
   input.snapshot.single_look = parts_.dry_run;
   return input;
@@ -196,16 +196,16 @@ Result<policy::Memory> Agent::Decide(const std::string& self, Millis now) {
   input_ = InputFrom(*decided_on_, *entries);
   input_.snapshot.now = now;
   input_.snapshot.self = self;
-  auto decided = policy::Decide(input_.settings, input_.snapshot, memory_);
+  auto decided = parts_.rules.decide(input_.settings, input_.snapshot, memory_);
   decision_ = std::move(decided.decision);
   return std::move(decided.memory);
 }
 
 Result<> Agent::CatchUp(const driver::Report& report, Millis now) {
-  const Millis start = MonotonicNow();
+  const Millis start = parts_.clock.Now();
   const auto published = board_has_record_ ? Result<>() : Publish(report, true);
   auto caught_up = published.and_then([&] { return parts_.board->CatchUp(); });
-  if (!caught_up || source_.FreshAt(now + MonotonicNow() - start)) return caught_up;
+  if (!caught_up || source_.FreshAt(now + parts_.clock.Now() - start)) return caught_up;
   return Failure("the board is too slow to act on a view while that is fresh");
 }
 

@@ -1,6 +1,7 @@
 // One application's agent: observe, decide, act.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,14 +14,30 @@
 
 namespace giveway::runtime {
 
+// The policy that an agent follows.
+struct Rules {
+  std::function<decltype(policy::Decide)> decide = policy::Decide;
+  int version = policy::kRulesVersion;
+};
+
+// `urls`, if there are any, take the place of the configuration's, and those of the driver's.
+[[nodiscard]] config::ClusterAccess AccessFor(const config::Config& config,
+                                              const std::vector<std::string>& urls,
+                                              const driver::Report& report);
+
 class Agent {
  public:
   struct Parts {
     config::Config config;
-    std::vector<std::string> manager_urls;  // empty: the configuration's, or else the driver's
+    std::vector<std::string> manager_urls;
     bool dry_run = false;
     std::unique_ptr<Actuator> actuator;
     std::unique_ptr<board::Board> board;
+    // The configuration if it has changed since the last call, or else null.
+    std::function<const config::Config*()> reload = [] { return nullptr; };
+    view::Connector connect = cluster::Connect;
+    Clock& clock = SystemClock();
+    Rules rules;
   };
 
   explicit Agent(Parts parts);
@@ -54,8 +71,7 @@ class Agent {
   Result<> DecideAndAct(const driver::Report& report, policy::Millis now);
 
   Parts parts_;
-  config::Reloader config_;
-  std::string plan_hash_;
+  std::string config_hash_;
   view::ViewSource source_;
 
   policy::Memory memory_;
@@ -69,7 +85,7 @@ class Agent {
   bool board_has_record_ = false;  // and not an older one
   policy::Millis past_use_stands_until_{0};
   std::string placement_note_;
-  std::string published_gist_;
+  std::optional<std::uint64_t> published_gist_;
   int published_wanted_ = 0;
 };
 

@@ -1,4 +1,4 @@
-// What the agent sleeps on between two looks.
+// What the agent sleeps on between two rounds.
 #pragma once
 
 #include "agent/board/board.h"

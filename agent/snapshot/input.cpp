@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 #include <tuple>
+#include <unordered_map>
 
 #include "agent/cluster/holdings.h"
 #include "agent/snapshot/queues.h"
@@ -81,7 +82,7 @@ void AddLiveFacts(const policy::Application& reported, policy::Application& list
   listed.work = reported.work;
   listed.notice = reported.notice;
   if (reported.preemption_request) listed.preemption_request = reported.preemption_request;
-  std::map<std::string_view, const policy::Executor*> by_id;
+  std::unordered_map<std::string_view, const policy::Executor*> by_id(reported.executors.size());
   for (const policy::Executor& executor : reported.executors) {
     by_id[executor.id] = &executor;
     if (!executor.container.empty()) by_id[executor.container] = &executor;

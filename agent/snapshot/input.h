@@ -1,4 +1,4 @@
-// One look at the cluster: the manager's view and the board's records, joined into a snapshot.
+// The input of a decision: the manager's view and the board's records, joined into a snapshot.
 #pragma once
 
 #include <array>
@@ -41,12 +41,12 @@ struct DecisionInput {
 };
 
 struct Viewpoint {
-  std::string plan_hash;  // empty: any plan counts as the same
+  std::string plan_hash;  // empty: any configuration counts as the same
   bool what_if = false;   // take applications in a dry run as if their agents acted
 };
 
 // The manager decides which applications and executors exist; records add what only drivers know.
-// The look's settings are `settings`, with the manager's queues if those hold no plan. Its memory
+// Its settings are `settings`, with the manager's queues if those name no consumer. Its memory
 // is left to the caller.
 [[nodiscard]] DecisionInput Assemble(const policy::Settings& settings, const cluster::View& view,
                                      const board::Entries& entries, const Viewpoint& viewpoint);

@@ -13,8 +13,8 @@ namespace {
 using cluster::Queue;
 using policy::Resources;
 
-void MakePlan(const std::vector<Queue>& queues, policy::Settings& settings,
-              policy::Snapshot& snapshot) {
+void MakeConsumers(const std::vector<Queue>& queues, policy::Settings& settings,
+                   policy::Snapshot& snapshot) {
   std::map<std::string, std::string> consumers;  // by queue
   for (const Queue& queue : queues) {
     consumers[queue.name] = queue.consumer;
@@ -98,9 +98,9 @@ void BoundDemand(const std::vector<Queue>& queues, bool by_queues_too, policy::S
 void FollowQueues(const std::vector<Queue>& queues, policy::Settings& settings,
                   policy::Snapshot& snapshot) {
   if (queues.empty()) return;
-  const bool own_plan = !settings.consumers.empty() || !settings.groups.empty();
-  BoundDemand(queues, own_plan, snapshot);
-  if (!own_plan) MakePlan(queues, settings, snapshot);
+  const bool own_consumers = !settings.consumers.empty() || !settings.groups.empty();
+  BoundDemand(queues, own_consumers, snapshot);
+  if (!own_consumers) MakeConsumers(queues, settings, snapshot);
 }
 
 }  // namespace giveway::snapshot

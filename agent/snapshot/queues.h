@@ -1,4 +1,5 @@
-// The manager's queues: the plan where the operator has none, and a bound on demand in any case.
+// The manager's queues: the consumers where the operator has none, and a bound on demand in any
+// case.
 #pragma once
 
 #include "agent/cluster/manager.h"

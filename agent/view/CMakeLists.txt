@@ -1,3 +1,4 @@
 giveway_library(giveway_view
-  SOURCES executor_sizes.cpp shared_view.cpp source.cpp wake_list.cpp
+  SOURCES campaign.cpp executor_sizes.cpp follower.cpp leader.cpp poller.cpp shared_view.cpp
+          source.cpp wake_list.cpp
   LINKS giveway_driver giveway_snapshot)

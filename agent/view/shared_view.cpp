@@ -1,5 +1,6 @@
 #include "agent/view/shared_view.h"
 
+#include <algorithm>
 #include <set>
 
 #include "common/digest.h"
@@ -75,11 +76,16 @@ Result<T> DecodeShared(std::string_view text) {
 
 }  // namespace
 
-std::string HeadWithoutView(const std::string& poller, const std::string& problem) {
-  return json::EncodeSparse(ViewHead{kSharedViewVersion, poller, problem});
+const policy::Application* FindListed(const cluster::View& view, const std::string& id) {
+  const auto found = std::ranges::find(view.applications, id, &policy::Application::id);
+  return found == view.applications.end() ? nullptr : &*found;
 }
 
-bool ViewWriter::Write(const cluster::View& view, const std::string& poller) {
+std::string HeadWithoutView(const std::string& leader, const std::string& problem) {
+  return json::EncodeSparse(ViewHead{kSharedViewVersion, leader, problem});
+}
+
+bool ViewWriter::Write(const cluster::View& view, const std::string& leader) {
   cluster::View rest = WithoutLists(view);
   Digests digests{.rest = DigestOf(rest)};
   for (const policy::Node& node : view.nodes) digests.nodes[node.id] = DigestOf(node);
@@ -88,7 +94,7 @@ bool ViewWriter::Write(const cluster::View& view, const std::string& poller) {
         Digest().Add(application).Add(DriverUrl(view, application.id)).Value();
   }
 
-  ViewHead head{.version = kSharedViewVersion, .poller = poller, .body = body_digest_};
+  ViewHead head{.version = kSharedViewVersion, .leader = leader, .body = body_digest_};
   ListChanges(view.nodes, digests.nodes, of_body_.nodes, head.nodes, head.gone_nodes);
   ListChanges(view.applications, digests.applications, of_body_.applications, head.applications,
               head.gone_applications);
@@ -107,7 +113,7 @@ bool ViewWriter::Write(const cluster::View& view, const std::string& poller) {
     of_body_ = digests;
     amended_bytes_ = 0;
     head_ = json::EncodeSparse(
-        ViewHead{.version = kSharedViewVersion, .poller = poller, .body = body_digest_});
+        ViewHead{.version = kSharedViewVersion, .leader = leader, .body = body_digest_});
   }
   return std::exchange(of_last_, digests) != digests;
 }
@@ -119,7 +125,7 @@ Result<ViewReader::Reading> ViewReader::Read(
   if (!head) return ErrorOf(head);
   if (!head->problem.empty()) {
     return Reading{.problem = fmt::format("the agent of {}, which reads the manager for all: {}",
-                                          head->poller, head->problem)};
+                                          head->leader, head->problem)};
   }
   if (head->body.empty()) return Failure("it does not fit on the board");
   if (head->body != body_digest_) {

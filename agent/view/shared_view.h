@@ -15,6 +15,10 @@ namespace giveway::view {
 
 inline constexpr int kSharedViewVersion = 1;
 
+// Null if the view does not list it.
+[[nodiscard]] const policy::Application* FindListed(const cluster::View& view,
+                                                    const std::string& id);
+
 struct ViewBody {
   int version = 0;
   cluster::View view;
@@ -27,7 +31,7 @@ struct ViewBody {
 
 struct ViewHead {
   int version = 0;
-  std::string poller;   // the application whose agent wrote it
+  std::string leader;   // the application whose agent wrote it
   std::string problem;  // if not empty: why there is no view
   std::string body;     // the digest of the one that it amends
   std::vector<policy::Node> nodes;
@@ -39,7 +43,7 @@ struct ViewHead {
 
   static void Fields(auto& self, auto&& field) {
     field("version", self.version);
-    field("poller", self.poller);
+    field("poller", self.leader);
     field("problem", self.problem);
     field("body", self.body);
     field("nodes", self.nodes);
@@ -52,12 +56,12 @@ struct ViewHead {
 };
 
 // With no `problem`, it tells the others to read the manager themselves.
-[[nodiscard]] std::string HeadWithoutView(const std::string& poller, const std::string& problem);
+[[nodiscard]] std::string HeadWithoutView(const std::string& leader, const std::string& problem);
 
 class ViewWriter {
  public:
   // False if it is the view of the last call.
-  bool Write(const cluster::View& view, const std::string& poller);
+  bool Write(const cluster::View& view, const std::string& leader);
 
   [[nodiscard]] const std::string& Head() const { return head_; }
   [[nodiscard]] const std::string& Body() const { return body_; }
@@ -83,10 +87,10 @@ class ViewReader {
  public:
   struct Reading {
     std::shared_ptr<const cluster::View> view;  // the same one until the head changes
-    std::string problem;                        // the poller's own, in place of a view
+    std::string problem;                        // the leader's own, in place of a view
   };
 
-  // Fails if this release cannot use what the poller wrote.
+  // Fails if this release cannot use what the leader wrote.
   [[nodiscard]] Result<Reading> Read(const std::string& head,
                                      const std::function<Result<std::string>()>& read_body);
 

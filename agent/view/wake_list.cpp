@@ -9,7 +9,7 @@ namespace {
 
 // Every agent receives the names.
 constexpr std::size_t kMostNames = 256;
-// A new poller cannot tell what has changed. It names at once those that wait, and the rest by
+// A new leader cannot tell what has changed. It names at once those that wait, and the rest by
 // turns.
 constexpr std::size_t kPutOffNamesAtOnce = 40;
 
@@ -37,7 +37,7 @@ std::optional<std::vector<std::string>> WakeList::WhomItConcerns(snapshot::Decis
     const bool put_off = before.empty() && standing.wanted <= standing.held;
     if (put_off) unnamed_.push_back(standing.application);
     const bool changed = !put_off && (known == before.end() || known->second != orders);
-    // What another plan orders is unknown.
+    // What another configuration orders is unknown.
     if (changed || state == snapshot::AgentState::kOtherPlan) {
       names.insert(standing.application);
     }

@@ -1,5 +1,5 @@
-// In a large cluster most news changes the orders of very few. So the poller tries the policy on
-// each view, and names those, which decide at once. The others decide when their plans run out.
+// In a large cluster most news changes the orders of very few. So the leader tries the policy on
+// each view, and names those, which decide at once. The others decide when their decisions run out.
 // Every agent still decides for itself, so a wrong guess costs only time.
 #pragma once
 
@@ -17,7 +17,7 @@ inline constexpr std::size_t kFewApplications = 32;
 
 class WakeList {
  public:
-  // The applications whose agents should decide anew, given the looks before. Absent: all.
+  // The applications whose agents should decide anew, given the inputs before. Absent: all.
   [[nodiscard]] std::optional<std::vector<std::string>> WhomItConcerns(
       snapshot::DecisionInput input);
 

@@ -9,7 +9,7 @@ LAYERS=(
   "agent/policy/damping/"
   "agent/policy/moves/"
   "agent/policy/decide."
-  "common/"
+  "common/ agent/timing."
   "agent/http/ agent/config/"
   "agent/kube/ agent/driver/"
   "agent/cluster/ agent/board/"

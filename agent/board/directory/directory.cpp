@@ -99,17 +99,7 @@ class Directory final : public Board {
     return {trusted.begin(), trusted.end()};
   }
 
-  Result<Leadership> ReadLeadership(const std::string& election, Millis now) override {
-    return election_.ReadLeadership(election, now);
-  }
-
-  Result<std::string> ReadBody() override { return election_.ReadBody(); }
-
-  Result<bool> Announce(const Bulletin& bulletin, Millis now) override {
-    return election_.Announce(bulletin, now);
-  }
-
-  void Resign() override { election_.Resign(); }
+  Election& GetElection() override { return election_; }
 
   int Watch() override {
     folder_.Create();

@@ -14,9 +14,9 @@ std::string WithoutEnding(const std::string& name) { return name.substr(0, name.
 
 }  // namespace
 
-Result<Leadership> FolderElection::ReadLeadership(const std::string& election, policy::Millis now) {
+Result<Leadership> FolderElection::ReadLeadership(const std::string& name, policy::Millis now) {
   // No record's name has a dot there.
-  std::string stem = fmt::format("{}view.{}@", kFilePrefix, election);
+  std::string stem = fmt::format("{}view.{}@", kFilePrefix, name);
   if (stem != stem_) Resign();
   stem_ = std::move(stem);
   const auto head = Count(now);
@@ -56,7 +56,7 @@ Result<bool> FolderElection::Announce(const Bulletin& bulletin, policy::Millis n
     Resign();
     return ErrorOf(written);
   }
-  // Another may have found the seat vacant at the same moment.
+  // Another may have found no leader at the same moment.
   return Count(now).map([&](const auto&) { return !own_.empty(); });
 }
 
@@ -94,7 +94,7 @@ Result<std::optional<File>> FolderElection::Count(policy::Millis now) {
   return best;
 }
 
-// The file's time only says when, between two of our looks, it was written.
+// The file's time only says when, between two of our readings, it was written.
 FolderElection::Sighting FolderElection::Sight(const File& file, const Sighting& before,
                                                policy::Millis now) const {
   if (before.modified == file.ModifiedAt() && before.inode == file.status.st_ino) return before;

@@ -1,4 +1,4 @@
-// An election in a directory. Whoever finds the seat vacant writes files of its own, and of several
+// An election in a directory. Whoever finds no leader writes files of its own, and of several
 // that did, all but the first by name resign.
 //
 // Whoever writes an agent's view of the cluster can make it give up everything. So only the files
@@ -11,19 +11,18 @@
 
 namespace giveway::board {
 
-class FolderElection {
+class FolderElection final : public Election {
  public:
   FolderElection(Folder& folder, std::vector<std::string> trust)
       : folder_(folder), trust_(std::move(trust)) {}
   FolderElection(const FolderElection&) = delete;
   FolderElection& operator=(const FolderElection&) = delete;
-  ~FolderElection() { Resign(); }
+  ~FolderElection() override { Resign(); }
 
-  // As in Board.
-  [[nodiscard]] Result<Leadership> ReadLeadership(const std::string& election, policy::Millis now);
-  [[nodiscard]] Result<std::string> ReadBody();
-  [[nodiscard]] Result<bool> Announce(const Bulletin& bulletin, policy::Millis now);
-  void Resign();
+  Result<Leadership> ReadLeadership(const std::string& name, policy::Millis now) override;
+  Result<std::string> ReadBody() override;
+  Result<bool> Announce(const Bulletin& bulletin, policy::Millis now) override;
+  void Resign() override;
 
   [[nodiscard]] bool Follows() const { return !holder_.empty() && holder_ != own_; }
   // Whether it is another's head in this election, and the holder's if there is one.

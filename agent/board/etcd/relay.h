@@ -1,5 +1,6 @@
 // etcd's work is per event and watcher, so it must not send each record to each agent. The holder
-// of a seat watches the records, and writes their changes as one value with each announcement.
+// of a leadership watches the records, and writes their changes as one value with each
+// announcement.
 #pragma once
 
 #include <deque>

@@ -152,7 +152,7 @@ bool EtcdWatch::Take(const json::View& result) {
       Apply(std::move(change));
     }
     unrelayed_revision_ = std::max(unrelayed_revision_, revision);
-    // The end of a lease removes a record in the same revision as a seat.
+    // The end of a lease removes a record in the same revision as a leadership.
     if (!narrow_ || (!removed && revision == revision_ + 1)) revision_ = revision;
   }
   return true;

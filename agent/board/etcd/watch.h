@@ -1,6 +1,6 @@
 // Feeds a mirror from one watch on etcd, and keeps count of how far it has come. A wide watch hears
 // every key. A narrow one takes the records from relays, and widens when those leave a gap. It
-// confirms the mirror as to the seats: the records are as new as the last announcement.
+// confirms the mirror as to the leaders: the records are as new as the last announcement.
 #pragma once
 
 #include <condition_variable>
@@ -33,7 +33,7 @@ class EtcdWatch {
             std::int64_t revision);
 
   // Carries on where it was, if its connection has ended, goes to another member, or is to change
-  // its width. It is narrow if a `seat` is named, unless its holder fails to relay.
+  // its width. It is narrow if a `leadership` is named, unless its holder fails to relay.
   void KeepFollowing(const EtcdGateway::Route& route, const std::string& leadership);
   void HangUp();
 
@@ -82,7 +82,7 @@ class EtcdWatch {
   std::deque<Goal> goals_;
   std::optional<RelayLog> log_;
   std::string leadership_;
-  std::int64_t relayed_at_ = 0;  // the revision of that seat's last relay
+  std::int64_t relayed_at_ = 0;  // the revision of its holder's last relay
   bool gap_ = false;             // its last announcement came with none that could be used
   bool narrow_ = false;
   bool following_ = false;

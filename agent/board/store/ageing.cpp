@@ -109,9 +109,7 @@ Record Aged(Record record, Millis elapsed) {
   return record;
 }
 
-Difference Compare(const Record& expected, const Record& actual) {
-  Record before = expected;
-  Record after = actual;
+Difference Compare(Record before, Record after) {
   before.sequence = after.sequence;
   const bool on_time = Agree(TakeOutClocks(before), TakeOutClocks(after));
   if (on_time && DigestOf(before) == DigestOf(after)) return Difference::kNone;

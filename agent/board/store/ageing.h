@@ -15,7 +15,7 @@ enum class Difference {
   kSubstance,
 };
 
-// How far `actual` is from what readers take it to be.
-[[nodiscard]] Difference Compare(const Record& expected, const Record& actual);
+// How far a record is from what readers take it to be, which is `before`.
+[[nodiscard]] Difference Compare(Record before, Record after);
 
 }  // namespace giveway::board

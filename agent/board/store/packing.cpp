@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "agent/board/board.h"
+
 namespace giveway::board {
 namespace {
 
@@ -14,7 +16,29 @@ const unsigned char* BytesIn(std::string_view text) {
 
 unsigned char* BytesOut(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
+class Zlib final : public Codec {
+ public:
+  std::string PackText(std::string_view text) override { return Pack(text); }
+
+  Result<std::string> UnpackText(std::string_view packed) override {
+    return Unpack(packed, kMaxBulletinBytes);
+  }
+
+  std::string PackRecord(const Record& record) override { return Pack(EncodeRecord(record)); }
+
+  Result<std::shared_ptr<const Record>> UnpackRecord(std::string_view packed) override {
+    return Unpack(packed, kMaxRecordBytes).and_then(DecodeRecord).map([](Record&& record) {
+      return std::make_shared<const Record>(std::move(record));
+    });
+  }
+};
+
 }  // namespace
+
+Codec& ZlibCodec() {
+  static Zlib codec;
+  return codec;
+}
 
 std::string ToBase64(std::string_view bytes) {
   std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');

@@ -8,6 +8,8 @@
 #include <string>
 
 #include "agent/board/board.h"
+#include "agent/board/store/packing.h"
+#include "common/clock.h"
 
 namespace giveway::board {
 
@@ -42,8 +44,9 @@ class Store {
   // its keys. The board writes again those that it misses in the mirror.
   [[nodiscard]] virtual Result<> Sync(Mirror& mirror) = 0;
 
-  // Names the seat whose holder may pass the records on, if the store has that done. Empty: none.
-  virtual void Heed(const std::string& /*seat*/) {}
+  // Names the leadership whose holder may pass the records on, if the store has that done. Empty:
+  // none.
+  virtual void Heed(const std::string& /*key*/) {}
   // Brings the mirror up to this moment, if it is fed by a detour.
   [[nodiscard]] virtual Result<> CatchUp() { return {}; }
 
@@ -58,6 +61,8 @@ class Store {
   [[nodiscard]] virtual std::string Name() const = 0;
 };
 
-[[nodiscard]] std::unique_ptr<Board> OverStore(std::unique_ptr<Store> store);
+[[nodiscard]] std::unique_ptr<Board> OverStore(std::unique_ptr<Store> store,
+                                               const Clock& clock = SystemClock(),
+                                               Codec& codec = ZlibCodec());
 
 }  // namespace giveway::board

@@ -27,8 +27,6 @@ Envelope OpenEnvelope(const std::string& value) {
 
 }  // namespace
 
-WatchCache::WatchCache() : bell_(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) {}
-
 void WatchCache::Replace(const std::map<std::string, std::string>& all) {
   const std::lock_guard lock(mutex_);
   std::erase_if(values_, [&](const auto& held) {
@@ -36,7 +34,7 @@ void WatchCache::Replace(const std::map<std::string, std::string>& all) {
     Note(held.first, News::kUrgent);
     return true;
   });
-  for (const auto& [key, value] : all) Deliver(key, {OpenEnvelope(value), Instant::clock::now()});
+  for (const auto& [key, value] : all) Deliver(key, {OpenEnvelope(value), Instant(clock_.Now())});
 }
 
 void WatchCache::Set(const std::string& key, const std::string& value, Instant written) {
@@ -47,7 +45,7 @@ void WatchCache::Set(const std::string& key, const std::string& value, Instant w
 
 void WatchCache::Erase(const std::string& key) {
   const std::lock_guard lock(mutex_);
-  // A vacancy wakes the agent, but says nothing about its plan.
+  // A vacancy wakes the agent, but says nothing about its decision.
   const Concern before = concern_;
   if (values_.erase(key) > 0) Note(key, News::kUrgent);
   concern_ = before;
@@ -99,6 +97,19 @@ Concern WatchCache::TakeConcern() {
   return std::exchange(concern_, Concern::kOthersOnly);
 }
 
+int WatchCache::Watch() {
+  const std::lock_guard lock(mutex_);
+  if (!bell_) bell_ = UniqueFd(eventfd(rung_ ? 1 : 0, EFD_NONBLOCK | EFD_CLOEXEC));
+  return bell_.Get();
+}
+
+bool WatchCache::TakeNews() {
+  const std::lock_guard lock(mutex_);
+  eventfd_t rings = 0;
+  if (bell_) eventfd_read(bell_.Get(), &rings);
+  return std::exchange(rung_, false);
+}
+
 void WatchCache::Deliver(const std::string& key, CachedValue cached) {
   std::shared_ptr<const CachedValue>& held = values_[key];
   if (held && held->envelope == cached.envelope) return;
@@ -117,7 +128,8 @@ void WatchCache::Note(const std::string& key, News news, Concern concern) {
   if (others_record) record_news_ = std::max(record_news_, news);
   if (for_us) concern_ = std::max(concern_, concern);
   if (news == News::kUrgent && (others_record ? interest_.records : for_us)) {
-    eventfd_write(bell_.Get(), 1);
+    rung_ = true;
+    if (bell_) eventfd_write(bell_.Get(), 1);
   }
 }
 

@@ -52,7 +52,7 @@ class WatchCache final : public Mirror {
     bool records = true;
   };
 
-  WatchCache();
+  explicit WatchCache(const Clock& clock) : clock_(clock) {}
 
   void Replace(const std::map<std::string, std::string>& all) override;
   void Set(const std::string& key, const std::string& value, Instant written) override;
@@ -60,23 +60,27 @@ class WatchCache final : public Mirror {
   void Confirm(Instant asked) override;
 
   void Attend(const Interest& interest);
-  // Null if the key is absent. The same letter for as long as the key keeps its value.
+  // Null if the key is absent. The same pointer for as long as the key keeps its value.
   [[nodiscard]] std::shared_ptr<const CachedValue> Find(const std::string& key) const;
   [[nodiscard]] std::vector<std::shared_ptr<const CachedValue>> Records() const;
   [[nodiscard]] std::size_t Size() const;
   [[nodiscard]] Instant ConfirmedAt() const;
   [[nodiscard]] News TakeRecordNews();
-  // Of the seat's news since the last call.
+  // Of the leader's news since the last call.
   [[nodiscard]] Leadership::Concern TakeConcern();
-  [[nodiscard]] int Bell() const { return bell_.Get(); }
+  // As in Board.
+  [[nodiscard]] int Watch();
+  [[nodiscard]] bool TakeNews();
 
  private:
   void Deliver(const std::string& key, CachedValue cached);
   void Note(const std::string& key, News news,
             Leadership::Concern concern = Leadership::Concern::kUnknown);
 
-  UniqueFd bell_;
+  const Clock& clock_;
   mutable std::mutex mutex_;
+  UniqueFd bell_;  // only once it is watched
+  bool rung_ = false;
   std::map<std::string, std::shared_ptr<const CachedValue>> values_;
   Instant confirmed_at_ = Instant::min();
   Interest interest_;

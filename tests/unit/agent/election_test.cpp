@@ -3,6 +3,7 @@
 
 #include <random>
 
+#include "agent/http/client.h"
 #include "agent/runtime/agent.h"
 #include "common/json_fields.h"
 #include "tests/unit/agent/fake_server.h"
@@ -17,7 +18,7 @@ class Tally final : public runtime::Actuator {
  public:
   explicit Tally(int& orders) : orders_(orders) {}
 
-  Result<> Apply(const policy::Snapshot& /*snapshot*/, const policy::Decision& /*plan*/,
+  Result<> Apply(const policy::Snapshot& /*snapshot*/, const policy::Decision& /*decision*/,
                  const driver::Report& /*report*/) override {
     ++orders_;
     return {};
@@ -100,7 +101,7 @@ TEST_F(Election, OneAgentReadsTheManagerForAll) {
   EXPECT_EQ(json::Encode(c->agent.LastInput().agents), R"({"a":"live","b":"live","c":"live"})");
 }
 
-TEST_F(Election, UrgentNewsHasThePollerLookEarlyButNotAtAnyRate) {
+TEST_F(Election, UrgentNewsHasTheLeaderReadEarlyButNotAtAnyRate) {
   ASSERT_TRUE(a_->Step(1s) && b_->Step(1s) && a_->Step(2s) && a_->Step(2010ms));
   ASSERT_EQ(Polls(), 2);
   b_->report.application.wanted = 1;
@@ -113,7 +114,7 @@ TEST_F(Election, UrgentNewsHasThePollerLookEarlyButNotAtAnyRate) {
   EXPECT_TRUE(b_->board->TakeNews());
 }
 
-TEST_F(Election, NothingIsDoneOnAFrozenPollersViewAndAnotherTakesOver) {
+TEST_F(Election, NothingIsDoneOnAFrozenLeadersViewAndAnotherTakesOver) {
   ASSERT_TRUE(a_->Step(1s) && b_->Step(1s));
   EXPECT_THAT(b_->Step(4s).error().message, HasSubstr("no agent has read the manager lately"));
   EXPECT_EQ(b_->orders, 1);
@@ -123,14 +124,14 @@ TEST_F(Election, NothingIsDoneOnAFrozenPollersViewAndAnotherTakesOver) {
   EXPECT_EQ(Polls(), 2);
 }
 
-TEST_F(Election, APollerThatEndsIsReplacedAtOnce) {
+TEST_F(Election, ALeaderThatEndsIsReplacedAtOnce) {
   ASSERT_TRUE(a_->Step(1s) && b_->Step(1s));
   a_.reset();
   EXPECT_TRUE(b_->Step(1100ms));
   EXPECT_TRUE(b_->agent.Elected());
 }
 
-TEST_F(Election, APollerThatCannotReadTheManagerGivesWay) {
+TEST_F(Election, ALeaderThatCannotReadTheManagerGivesWay) {
   master_.Serve("/json/", "nonsense");
   EXPECT_FALSE(a_->Step(1s));
   EXPECT_THAT(b_->Step(1s).error().message, HasSubstr("the agent of a, which reads the manager"));
@@ -141,7 +142,7 @@ TEST_F(Election, APollerThatCannotReadTheManagerGivesWay) {
   EXPECT_TRUE(a_->Step(3300ms));
 }
 
-TEST_F(Election, ANewPollerGivesANewManagerTimeToRecover) {
+TEST_F(Election, ANewLeaderGivesANewManagerTimeToRecover) {
   ASSERT_TRUE(a_->Step(1s) && b_->Step(1s));
   standby_.Serve("/json/", http::Client({}).Fetch(master_.Url() + "/json/").value());
   standby_.Serve("/app/", http::Client({}).Fetch(master_.Url() + "/app/").value());

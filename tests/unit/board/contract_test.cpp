@@ -83,13 +83,13 @@ class BoardContract : public ::testing::Test {
   }
 
   static bool Announce(Member& member, const Bulletin& bulletin) {
-    const bool leading = Must(member.board->Announce(bulletin, Now()));
+    const bool leading = Must(member.board->GetElection().Announce(bulletin, Now()));
     if (leading) member.head = bulletin.head;
     return leading;
   }
 
   Leadership LeadershipFor(Member& member) {
-    return Must(member.board->ReadLeadership(election_, Now()));
+    return Must(member.board->GetElection().ReadLeadership(election_, Now()));
   }
 
   std::optional<Record> LiveRecord(Member& reader) {
@@ -118,7 +118,7 @@ class BoardContract : public ::testing::Test {
       if (!member.board || member.frozen) continue;
       Must(member.board->Refresh());
       if (member.record) Must(member.board->Publish(*member.record, false));
-      if (member.head) Must(member.board->Announce({*member.head}, Now()));
+      if (member.head) Must(member.board->GetElection().Announce({*member.head}, Now()));
     }
   }
 
@@ -215,18 +215,19 @@ TEST_F(BoardContract, OnlyTheHolderIsHeardUntilItResigns) {
   const std::string body = Noise(100'000);
   ASSERT_TRUE(Announce(holder, {"head", body}));
   EXPECT_FALSE(Announce(other, {"false head", "false body"}));
-  other.board->Resign();
+  other.board->GetElection().Resign();
   ASSERT_TRUE(Eventually([&] { return LeadershipFor(other).head == "head"; }));
   EXPECT_LT(LeadershipFor(other).age.value(), kSilenceLimit);
-  EXPECT_TRUE(Must(other.board->ReadBody()) == body);
+  EXPECT_TRUE(Must(other.board->GetElection().ReadBody()) == body);
 
   Member& elsewhere = Join();
-  EXPECT_EQ(Must(elsewhere.board->ReadLeadership(election_ + "-2", Now())).holder, Holder::kNobody);
+  EXPECT_EQ(Must(elsewhere.board->GetElection().ReadLeadership(election_ + "-2", Now())).holder,
+            Holder::kNobody);
   EXPECT_TRUE(Announce(elsewhere, {"another cluster"}));
 
   other.Woken();
   holder.head.reset();
-  holder.board->Resign();
+  holder.board->GetElection().Resign();
   EXPECT_TRUE(
       Eventually([&] { return other.Woken() && LeadershipFor(other).holder == Holder::kNobody; }));
   EXPECT_TRUE(Announce(other, {"next"}));
@@ -255,7 +256,7 @@ TEST_F(BoardContract, AFrozenAgentLosesRecordAndLeadershipAndGetsOnlyTheRecordBa
   frozen.frozen = false;
   EXPECT_TRUE(
       Eventually([&] { return Wanted(other) == 3 && LeadershipFor(frozen).head == "new"; }));
-  EXPECT_EQ(Must(frozen.board->ReadBody()), "new body");
+  EXPECT_EQ(Must(frozen.board->GetElection().ReadBody()), "new body");
 }
 
 TEST_F(BoardContract, TheRecordOfAVeryLargeApplicationFits) {
@@ -272,10 +273,10 @@ TEST_F(BoardContract, ABodyArrivesWholeOrIsRefusedAndLeadershipIsKept) {
   Member& holder = Join();
   ASSERT_TRUE(Announce(holder, {"small"}));
   const std::string body = Noise(2'200'000);
-  const auto announced = holder.board->Announce({"large", body}, Now());
+  const auto announced = holder.board->GetElection().Announce({"large", body}, Now());
   Member& reader = Join();
   if (announced) {
-    EXPECT_TRUE(Must(reader.board->ReadBody()) == body);
+    EXPECT_TRUE(Must(reader.board->GetElection().ReadBody()) == body);
   } else {
     EXPECT_THAT(announced.error().message, ::testing::HasSubstr("takes up to"));
     EXPECT_EQ(LeadershipFor(reader).head, "small");

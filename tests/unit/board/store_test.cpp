@@ -2,7 +2,6 @@
 #include "agent/board/store/store.h"
 
 #include <gmock/gmock.h>
-#include <sys/eventfd.h>
 
 #include "agent/board/store/ageing.h"
 #include "agent/board/store/packing.h"
@@ -86,15 +85,14 @@ TEST(Packing, RoundTripsAndStopsAtTheLimit) {
 TEST(WatchCache, OnlyABulletinThatMayConcernUsRingsAndLaterOnesDoNotHideIt) {
   using enum Leadership::Concern;
   using Names = std::vector<std::string>;
-  WatchCache cache;
+  WatchCache cache(SystemClock());
   cache.Attend({.own_id = "a", .leadership = "seat-x"});
   std::ignore = cache.TakeConcern();
   std::int64_t written_ms = 0;
   const auto rings_for = [&](std::optional<Names> names) {
     const Envelope envelope{Envelope::kVersion, News::kUrgent, ++written_ms, "", std::move(names)};
     cache.Set("seat-x", json::Encode(envelope), Instant::clock::now());
-    eventfd_t rings = 0;
-    return eventfd_read(cache.Bell(), &rings) == 0;
+    return cache.TakeNews();
   };
   EXPECT_FALSE(rings_for(Names{"b"}));
   EXPECT_EQ(cache.TakeConcern(), kOthersOnly);
@@ -146,13 +144,14 @@ TEST_F(BoardOverStore, AMirrorThatIsNotConfirmedIsNotRead) {
   const auto board = Join();
   EXPECT_EQ(board->Refresh().error().message, "news from the shelf is late");
   EXPECT_FALSE(board->Read({}, 0s));
-  EXPECT_FALSE(board->ReadLeadership("x", 0s));
+  EXPECT_FALSE(board->GetElection().ReadLeadership("x", 0s));
 }
 
 TEST_F(BoardOverStore, AHeadThatWasThereBeforeTheReaderHasNoKnownAge) {
   const auto holder = Join();
-  ASSERT_TRUE(holder->ReadLeadership("x", 0s) && holder->Announce({"head"}, 0s));
-  const Leadership leadership = Join()->ReadLeadership("x", 0s).value();
+  ASSERT_TRUE(holder->GetElection().ReadLeadership("x", 0s) &&
+              holder->GetElection().Announce({"head"}, 0s));
+  const Leadership leadership = Join()->GetElection().ReadLeadership("x", 0s).value();
   EXPECT_EQ(leadership.head, "head");
   EXPECT_FALSE(leadership.age);
 }

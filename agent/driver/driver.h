@@ -1,0 +1,53 @@
+// A Spark driver, as its agent sees it: it reports, and takes orders.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/driver/report.h"
+#include "common/result.h"
+
+namespace giveway::driver {
+
+// They hold for kOrdersLease from the report that they were decided on, unless they are renewed.
+struct Orders {
+  std::int64_t report_clock_ms = 0;
+  std::optional<int> cap;
+  int ask_for = 0;  // executors to ask the manager for at once, without Spark's ramp-up
+  std::vector<policy::Drain> drains;
+  std::vector<policy::Recall> recalls;
+  std::vector<std::string> overdue;  // draining executors whose tasks may run no longer
+  std::vector<std::int64_t> logged;  // reclaims, by number
+  std::vector<std::string> kills;  // draining executors whose tasks end now, unless one has before
+  std::map<std::string, int> borrowed_slots;  // by executor
+  bool warm = false;
+
+  static void Fields(auto& self, auto&& field) {
+    field("report_clock_ms", self.report_clock_ms);
+    field("cap", self.cap);
+    field("ask_for", self.ask_for);
+    field("drains", self.drains);
+    field("recalls", self.recalls);
+    field("overdue", self.overdue);
+    field("logged", self.logged);
+    field("kills", self.kills);
+    field("borrowed_slots", self.borrowed_slots);
+    field("warm", self.warm);
+  }
+};
+
+class Driver {
+ public:
+  virtual ~Driver() = default;
+
+  [[nodiscard]] virtual Result<Report> Read() = 0;
+  [[nodiscard]] virtual Result<> Send(const Orders& orders) = 0;
+  // Calls `on_event`, from any thread, whenever the driver has news, for as long as this lives.
+  virtual void Follow(std::function<void()> /*on_event*/) {}
+};
+
+}  // namespace giveway::driver

@@ -1,0 +1,47 @@
+#include "agent/view/leader.h"
+
+#include "common/log.h"
+
+namespace giveway::view {
+
+Leader::Leader(board::Board& board, Assembler assemble, std::string self, const cluster::View* body)
+    : board_(board), assemble_(std::move(assemble)), self_(std::move(self)) {
+  log::Debug("reading the manager for all agents");
+  if (body != nullptr) writer_.Write(*body, self_);
+}
+
+bool Leader::Share(const cluster::View& view, bool urgent, policy::Millis now) {
+  board::Election& election = board_.GetElection();
+  const bool changed = writer_.Write(view, self_);
+  const auto concerns = WhomItConcerns(view, now);
+  urgent = urgent || changed || (concerns && !concerns->empty());
+  const auto leading = election.Announce({writer_.Head(), writer_.Body(), urgent, concerns}, now);
+  if (!leading) wake_list_ = {};
+  // If the board can be written at all, the view is too large for it.
+  const bool too_large = !leading && election.Announce({HeadWithoutView(self_, "")}, now) == true;
+  if (std::exchange(fitted_, !too_large) && too_large) {
+    log::Warning("cannot share the view, so each agent reads the manager: {}",
+                 leading.error().message);
+  }
+  return leading.value_or(true);
+}
+
+void Leader::ShareProblem(const std::string& problem, bool urgent, policy::Millis now) {
+  const std::string head = HeadWithoutView(self_, problem);
+  std::ignore = board_.GetElection().Announce({.head = head, .urgent = urgent}, now);
+}
+
+std::optional<std::vector<std::string>> Leader::WhomItConcerns(const cluster::View& view,
+                                                               policy::Millis now) {
+  if (view.applications.size() > kFewApplications) {
+    if (const auto entries = board_.Read(view.applications, now)) {
+      snapshot::DecisionInput input = assemble_(view, *entries);
+      input.snapshot.now = now;
+      return wake_list_.WhomItConcerns(std::move(input));
+    }
+  }
+  wake_list_ = {};
+  return std::nullopt;
+}
+
+}  // namespace giveway::view

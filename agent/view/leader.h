@@ -1,0 +1,37 @@
+// What an agent does for the others while it leads: it puts its views on the board.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "agent/view/shared_view.h"
+#include "agent/view/wake_list.h"
+
+namespace giveway::view {
+
+// Joins a view with the board's records, as the agent would to decide.
+using Assembler =
+    std::function<snapshot::DecisionInput(const cluster::View&, const board::Entries&)>;
+
+class Leader {
+ public:
+  // The others have `body` already, unless it is null, and need only hear what has changed since.
+  Leader(board::Board& board, Assembler assemble, std::string self, const cluster::View* body);
+
+  // False if another leads by now.
+  [[nodiscard]] bool Share(const cluster::View& view, bool urgent, policy::Millis now);
+  void ShareProblem(const std::string& problem, bool urgent, policy::Millis now);
+
+ private:
+  std::optional<std::vector<std::string>> WhomItConcerns(const cluster::View& view,
+                                                         policy::Millis now);
+
+  board::Board& board_;
+  Assembler assemble_;
+  std::string self_;
+  ViewWriter writer_;
+  WakeList wake_list_;
+  bool fitted_ = true;
+};
+
+}  // namespace giveway::view
