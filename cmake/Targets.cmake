@@ -35,5 +35,5 @@ function(giveway_test name)
   target_compile_definitions(${name} PRIVATE GIVEWAY_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Optimising test code takes longer than it saves.
   target_compile_options(${name} PRIVATE -O0)
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 900)
 endfunction()

@@ -1,4 +1,4 @@
-// `giveway simulate`: plays a scenario through the real policy and prints the outcome to stdout.
+// `giveway simulate`: plays a scenario through the real agent and prints the outcome to stdout.
 #pragma once
 
 #include <cstdint>

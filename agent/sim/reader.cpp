@@ -223,13 +223,14 @@ void ReadWorkloads(const Table& root, Scenario& scenario) {
 }
 
 Fault ReadFault(const Table& table, const Scenario& scenario) {
-  table.Expect({"kind", "at", "lasts", "app"});
-  const auto kind = table.Choice("kind", {"agent_dies", "manager_silent"});
-  if (!kind) table.Refuse("kind", R"(a fault needs kind = "agent_dies" or "manager_silent")");
+  table.Expect({"kind", "at", "lasts", "app", "by"});
+  const auto kind = table.Choice("kind", {Fault::kNames.begin(), Fault::kNames.end()});
+  if (!kind) table.Refuse("kind", R"(a fault needs a kind, such as kind = "agent_dies")");
   Fault fault{.kind = static_cast<Fault::Kind>(*kind),
               .at = table.Duration("at").value_or(Millis{0}),
               .lasts = table.Duration("lasts"),
               .application = table.Text("app").value_or("")};
+  fault.by = table.Duration("by").value_or(fault.by);
   if (!fault.application.empty() &&
       std::none_of(scenario.workloads.begin(), scenario.workloads.end(),
                    [&](const Workload& each) { return each.identity.id == fault.application; })) {
@@ -252,7 +253,7 @@ std::optional<Change> ReadChange(const Table& table, const std::string& scenario
 }
 
 // Only a scenario knows how large its cluster is.
-void CheckOwnership(const Table& plan, const policy::Group& group,
+void CheckOwnership(const Table& table, const policy::Group& group,
                     const policy::Resources& capacity) {
   policy::Quota left = capacity.named;
   left["cores"] = capacity.millicores;
@@ -263,7 +264,7 @@ void CheckOwnership(const Table& plan, const policy::Group& group,
     for (const auto& [resource, amount] : share.owned) {
       left[resource] -= amount;
       if (left[resource] >= 0) continue;
-      const Table consumers = plan.Child("consumer");
+      const Table consumers = table.Child("consumer");
       const std::int64_t there = whole.contains(resource) ? whole.at(resource) : 0;
       (consumers.Has(path) ? consumers.Child(path) : consumers)
           .Refuse("owned",

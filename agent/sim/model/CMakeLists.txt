@@ -1,3 +1,4 @@
 giveway_library(giveway_sim_model
-  SOURCES agents.cpp cluster.cpp departures.cpp driver.cpp rivals.cpp simulation.cpp storage.cpp
-  LINKS giveway_policy)
+  SOURCES cluster.cpp departures.cpp driver.cpp fleet.cpp plugin.cpp process.cpp rivals.cpp
+          simulation.cpp storage.cpp store.cpp
+  LINKS giveway_runtime)

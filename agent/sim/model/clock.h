@@ -13,7 +13,7 @@
 
 namespace giveway::sim {
 
-class Clock {
+class EventClock {
  public:
   [[nodiscard]] Millis Now() const { return now_; }
 
@@ -59,6 +59,7 @@ class Chance {
   Millis UpTo(Millis most) {
     return Millis(engine_() % (static_cast<std::uint64_t>(most.count()) + 1));
   }
+  bool OneIn(unsigned chances) { return engine_() % chances == 0; }
   Millis Around(Millis mean, int spread_percent) {
     const Millis spread = mean * spread_percent / 100;
     return std::max(mean - spread + UpTo(2 * spread), Millis{1});

@@ -7,7 +7,7 @@
 
 namespace giveway::sim {
 
-Cluster::Cluster(const Scenario& scenario, Clock& clock) : scenario_(scenario), clock_(clock) {
+Cluster::Cluster(const Scenario& scenario, EventClock& clock) : scenario_(scenario), clock_(clock) {
   for (const policy::Node& node : scenario.nodes) {
     free_.emplace_back(node.capacity) -= node.other_load;
     processors_.emplace_back(clock, static_cast<int>(node.capacity.millicores / 1000));
@@ -36,7 +36,7 @@ Cluster::Cluster(const Scenario& scenario, Clock& clock) : scenario_(scenario), 
 
 void Cluster::List(const Driver& driver, policy::Application& listing) const {
   listing = driver.Work().identity;
-  listing.submitted_ms = static_cast<std::int64_t>(places_[IndexOf(driver)]);
+  listing.submitted_ms = static_cast<std::int64_t>(places_[IndexOf(driver)]) + 1;
   listing.wanted = driver.Request();
   listing.executors.reserve(driver.Executors().size());
   for (const auto& [id, executor] : driver.Executors()) {
@@ -58,17 +58,15 @@ void Cluster::RequestChanged() {
 void Cluster::ExecutorLeft(const Executor& executor) {
   free_[executor.node] += executor.size;
   RequestChanged();
-  on_stir();
 }
 
 void Cluster::Schedule() {
   schedule_is_due_ = false;
-  bool launched = false;
   for (const std::size_t index : oldest_first_) {
     const Driver& driver = drivers_[index];
-    while (std::ssize(driver.Executors()) < driver.Request() && LaunchOne(index)) launched = true;
+    while (std::ssize(driver.Executors()) < driver.Request() && LaunchOne(index)) {
+    }
   }
-  if (launched) on_stir();
 }
 
 bool Cluster::LaunchOne(std::size_t driver) {

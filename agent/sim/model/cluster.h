@@ -14,7 +14,7 @@ namespace giveway::sim {
 
 class Cluster : private Driver::Listener {
  public:
-  Cluster(const Scenario& scenario, Clock& clock);
+  Cluster(const Scenario& scenario, EventClock& clock);
 
   [[nodiscard]] std::deque<Driver>& Drivers() { return drivers_; }  // in the scenario's order
   [[nodiscard]] const std::vector<policy::Resources>& FreeRoom() const { return free_; }
@@ -24,20 +24,20 @@ class Cluster : private Driver::Listener {
   // What the manager knows of an application.
   void List(const Driver& driver, policy::Application& listing) const;
 
-  std::function<void(const Driver&)> on_demand = [](const Driver&) {};
-  std::function<void()> on_stir = [] {};
+  std::function<void(const Driver&)> on_arrival_or_end = [](const Driver&) {};
+  std::function<void(const Driver&)> on_news = [](const Driver&) {};
 
  private:
   void RequestChanged() override;
   void ExecutorLeft(const Executor& executor) override;
-  void DemandAppeared(const Driver& driver) override { on_demand(driver); }
-  void Stirred() override { on_stir(); }
+  void ArrivedOrEnded(const Driver& driver) override { on_arrival_or_end(driver); }
+  void HasNews(const Driver& driver) override { on_news(driver); }
 
   void Schedule();
   bool LaunchOne(std::size_t driver);
 
   const Scenario& scenario_;
-  Clock& clock_;
+  EventClock& clock_;
   std::vector<policy::Resources> free_;  // by node
   std::deque<Processor> processors_;     // likewise
   std::deque<Driver> drivers_;

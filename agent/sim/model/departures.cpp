@@ -10,7 +10,6 @@ namespace {
 constexpr std::int64_t kNetworkBytesPerMillisecond = 100'000;
 constexpr std::int64_t kDiskBytesPerMillisecond = 200'000;
 constexpr Millis kExitTime{100};
-constexpr Millis kPinnedFor{60'000};
 
 }  // namespace
 
@@ -32,16 +31,20 @@ void Driver::Depart(const policy::Drain& order, bool blind, std::optional<Millis
   const int id = std::stoi(order.executor);
   const auto found = executors_.find(id);
   if (found == executors_.end() || found->second.departure) return;
-  found->second.departure = {.order = order, .since = clock_.Now(), .blind = blind};
-  listener_.Stirred();
+  if (!blind && !found->second.ready_since) return;
+  found->second.departure = {order, ++departures_, clock_.Now(), blind};
+  tally_.last_drain = clock_.Now();
+  if (!blind) ledger_.push_back({{.number = departures_, .order = order}, clock_.Now()});
+  listener_.HasNews(*this);
   if (!blind && found->second.tasks.empty()) {
     MoveData(id);
   } else if (deadline) {
-    clock_.After(*deadline, [this, id, since = clock_.Now()] {
+    clock_.After(*deadline, [this, id, number = departures_] {
       const auto late = executors_.find(id);
       if (late == executors_.end()) return;
       Executor& executor = late->second;
-      if (!executor.departure || executor.departure->since != since || executor.departure->moving) {
+      if (!executor.departure || executor.departure->number != number ||
+          executor.departure->moving) {
         return;
       }
       KillTasks(executor);
@@ -51,8 +54,8 @@ void Driver::Depart(const policy::Drain& order, bool blind, std::optional<Millis
   }
 }
 
-void Driver::Kill(const policy::Kill& kill) {
-  const auto found = executors_.find(std::stoi(kill.executor));
+void Driver::Kill(int id) {
+  const auto found = executors_.find(id);
   if (found == executors_.end()) return;
   Executor& executor = found->second;
   if (!executor.departure || executor.departure->moving ||
@@ -60,16 +63,16 @@ void Driver::Kill(const policy::Kill& kill) {
     return;
   }
   KillTasks(executor);
-  MoveData(found->first);
+  MoveData(id);
   Dispatch();
 }
 
-void Driver::Recall(const policy::Recall& recall) {
-  const auto found = executors_.find(std::stoi(recall.executor));
+void Driver::Recall(int id) {
+  const auto found = executors_.find(id);
   if (found == executors_.end() || !found->second.departure) return;
+  NoteInLedger(*found->second.departure, policy::ReclaimState::kRecalled);
   found->second.departure.reset();
   Dispatch();
-  listener_.Stirred();
 }
 
 std::vector<Storage*> Driver::Peers() {
@@ -95,15 +98,16 @@ Evacuation Driver::EvacuationOf(const Executor& executor) {
 void Driver::MoveData(int id) {
   Executor& executor = executors_.at(id);
   executor.departure->moving = true;
-  const Evacuation decision = EvacuationOf(executor);
-  const Millis time{(decision.to_memory + decision.to_disk + decision.shuffle) /
+  NoteInLedger(*executor.departure, policy::ReclaimState::kSaving);
+  const Evacuation evacuation = EvacuationOf(executor);
+  const Millis time{(evacuation.to_memory + evacuation.to_disk + evacuation.shuffle) /
                         kNetworkBytesPerMillisecond +
-                    decision.parked / kDiskBytesPerMillisecond};
-  clock_.After(time + kExitTime, [this, id, since = executor.departure->since] {
+                    evacuation.parked / kDiskBytesPerMillisecond};
+  clock_.After(time + kExitTime, [this, id, number = executor.departure->number] {
     const auto found = executors_.find(id);
     if (found == executors_.end()) return;
     const std::optional<Departure>& departure = found->second.departure;
-    if (departure && departure->since == since) FinishDrain(id);
+    if (departure && departure->number == number) FinishDrain(id);
   });
 }
 
@@ -112,17 +116,19 @@ void Driver::FinishDrain(int id) {
   const Departure& departure = *executor.departure;
   const Evacuation evacuation = EvacuationOf(executor);
   if (evacuation.Loses() && !departure.order.may_lose && !departure.blind) {
+    NoteInLedger(departure, policy::ReclaimState::kRefused);
     executor.departure.reset();
-    executor.pinned_until = clock_.Now() + kPinnedFor;
+    executor.pinned_until = clock_.Now() + kAftermath;
     ++tally_.called_off;
     Dispatch();
-    listener_.Stirred();
     return;
   }
   if (!executor.storage.Empty()) Evacuate(evacuation, Peers());
   tally_.moved_bytes += evacuation.to_memory + evacuation.to_disk + evacuation.shuffle;
   tally_.parked_bytes += evacuation.parked;
   bytes_lost_ += evacuation.lost_cache + evacuation.lost_shuffle;
+  tally_.lost_bytes += evacuation.lost_cache + evacuation.lost_shuffle;
+  NoteInLedger(departure, policy::ReclaimState::kDone);
   tally_.reclaims.push_back({departure.since, clock_.Now(), departure.order.reason});
   Remove(id);
 }
@@ -144,6 +150,7 @@ void Driver::Remove(int id) {
   gone.mapped().processor->AddTasks(-static_cast<int>(gone.mapped().tasks.size()));
   Review();
   listener_.ExecutorLeft(gone.mapped());
+  listener_.HasNews(*this);
 }
 
 }  // namespace giveway::sim

@@ -12,19 +12,14 @@ constexpr Millis kBacklogTimeout{1000};
 constexpr Millis kExecutorIdleTimeout{60'000};
 constexpr int kStoragePercent = 60;
 
-constexpr Millis kLease{10'000};
 constexpr Millis kBetweenStages{100};
 constexpr Millis kShortestPause{2000};
 constexpr int kStartupSpreadPercent = 25;
 
-int CoresOf(const policy::Resources& size) {
-  return std::max(static_cast<int>(size.millicores / 1000), 1);
-}
-
 }  // namespace
 
-Driver::Driver(const Workload& workload, const Scenario& scenario, Clock& clock, Listener& listener,
-               Chance chance)
+Driver::Driver(const Workload& workload, const Scenario& scenario, EventClock& clock,
+               Listener& listener, Chance chance)
     : workload_(workload),
       scenario_(scenario),
       clock_(clock),
@@ -51,54 +46,10 @@ int Driver::Wanted() const {
 int Driver::Request() const {
   if (!running_) return 0;
   const policy::Application& own = workload_.identity;
+  const int asked = std::max(target_, floor_);
   const int request =
-      std::min({target_, Wanted(), cap_.value_or(target_), own.max_executors.value_or(target_)});
+      std::min({asked, Wanted(), cap_.value_or(asked), own.max_executors.value_or(asked)});
   return std::max(request, own.min_executors);
-}
-
-std::optional<Millis> Driver::IdleFor() const {
-  if (Wanted() > 0) return std::nullopt;
-  return clock_.Now() - idle_since_;
-}
-
-policy::Work Driver::WorkFacts() const {
-  const int pending = Steady() ? std::max(workload_.wants * Slots() - running_tasks_, 0)
-                               : pending_tasks_ + pending_recomputes_;
-  return {.unused = tally_.useful_work == Millis{0},
-          .pending_tasks = pending,
-          .task_time = phase_is_timed_ ? std::optional(MeanTask()) : std::nullopt,
-          .busy_for = Wanted() > 0 && busy_since_ ? clock_.Now() - *busy_since_ : Millis{0},
-          .pause = pause_,
-          .start_time = start_time_,
-          .executor_slots = Slots(),
-          .max_slots = workload_.max_slots};
-}
-
-std::optional<policy::ExecutorFacts> Driver::FactsOf(const Executor& executor) const {
-  if (!executor.ready_since) return std::nullopt;
-  const Millis now = clock_.Now();
-  const Storage& storage = executor.storage;
-  policy::ExecutorFacts facts{.age = now - *executor.ready_since,
-                              .running_tasks = static_cast<int>(executor.tasks.size()),
-                              .disk_bytes = storage.disk,
-                              .shuffle_bytes = storage.shuffle,
-                              .free_memory_bytes = storage.capacity - storage.memory,
-                              .slots = CoresOf(executor.size),
-                              .borrowed_slots = executor.borrowed_slots};
-  for (const Task& task : executor.tasks) {
-    facts.task_time_spent += now - task.started;
-    facts.rerun_tasks += task.rerun ? 1 : 0;
-  }
-  (workload_.memory_only ? facts.memory_only_bytes : facts.spillable_bytes) = storage.memory;
-  if (executor.tasks.empty()) {
-    facts.idle_for = now - executor.idle_since;
-  } else {
-    facts.free_for = now - executor.idle_since;
-    // The plugin knows the stage's usual task time, not this task's.
-    facts.task_time_left = std::max(executor.tasks.back().started + MeanTask() - now, Millis{0});
-  }
-  if (executor.pinned_until > now) facts.pinned = "its data found no place";
-  return facts;
 }
 
 Tally Driver::TallyNow() const {
@@ -118,8 +69,7 @@ void Driver::Arrive() {
   idle_since_ = clock_.Now();
   if (!Steady()) BeginPhase();
   Review();
-  listener_.DemandAppeared(*this);
-  listener_.RequestChanged();
+  listener_.ArrivedOrEnded(*this);
   DropIdleExecutors();
 }
 
@@ -130,7 +80,7 @@ void Driver::Leave() {
   running_ = false;
   running_tasks_ = 0;
   while (!executors_.empty()) Remove(executors_.begin()->first);
-  listener_.Stirred();
+  listener_.ArrivedOrEnded(*this);
 }
 
 void Driver::BeginPhase() {
@@ -158,7 +108,7 @@ void Driver::BeginPhase() {
     bytes_per_recompute_ = std::exchange(bytes_lost_, 0) / pending_recomputes_;
   }
   Dispatch();
-  listener_.DemandAppeared(*this);
+  listener_.HasNews(*this);
 }
 
 // Round robin, as Spark offers its slots.
@@ -236,6 +186,7 @@ void Driver::EndTasks(int id) {
   if (Wanted() == 0) {
     idle_since_ = now;
     tally_.job_times.push_back(now - phase_began_);
+    listener_.HasNews(*this);
     clock_.After(kBetweenStages, [this] { BeginPhase(); });
   }
   Review();
@@ -249,21 +200,21 @@ void Driver::Review() {
   if (!waits && waiting_since_) {
     tally_.waits.push_back(clock_.Now() - *std::exchange(waiting_since_, std::nullopt));
   }
-  target_ = std::min({target_, wanted, cap_.value_or(wanted)});
-  if (target_ < std::min(wanted, cap_.value_or(wanted)) && ramp_step_ == 0) {
+  target_ = std::min(target_, wanted);
+  if (target_ < wanted && ramp_step_ == 0) {
     ramp_step_ = 1;
     clock_.After(kBacklogTimeout, [this] { Ramp(); });
   }
-  const bool is_short = wanted > std::ssize(executors_);
-  if (std::exchange(was_short_, is_short) != is_short) listener_.Stirred();
+  const int request = Request();
+  if (std::exchange(requested_, request) < request) listener_.RequestChanged();
 }
 
 void Driver::Ramp() {
-  const int most = std::min(Wanted(), cap_.value_or(Wanted()));
+  const int most = Wanted();
   target_ = std::min(std::max(target_, static_cast<int>(executors_.size())) + ramp_step_, most);
   ramp_step_ = target_ < most ? 2 * ramp_step_ : 0;
   if (ramp_step_ > 0) clock_.After(kBacklogTimeout, [this] { Ramp(); });
-  listener_.RequestChanged();
+  Review();
 }
 
 void Driver::DropIdleExecutors() {
@@ -301,7 +252,7 @@ void Driver::Launch(int node, Processor& processor, const policy::Resources& siz
     while (StartTask(id, found->second)) {
     }
     Review();
-    listener_.Stirred();
+    listener_.HasNews(*this);
   });
 }
 
@@ -318,25 +269,6 @@ void Driver::Borrow(const std::map<std::string, int>& slots) {
     grew |= std::exchange(executor.borrowed_slots, count) < count;
   }
   if (grew) Dispatch();
-}
-
-void Driver::Lease(const policy::Standing& standing) {
-  const int before = Request();
-  if (standing.cap) target_ = std::max(target_, standing.target);
-  if (standing.held == 0) target_ = std::max(target_, std::min(standing.target, 1));
-  warm_ = standing.warm;
-  if (standing.cap || !standing.borrowed_slots.empty() || warm_) {
-    lease_ends_ = clock_.Now() + kLease;
-    clock_.After(kLease, [this] {
-      if (clock_.Now() < lease_ends_) return;
-      Limit(std::nullopt);
-      Borrow({});
-      warm_ = false;
-    });
-  }
-  Limit(standing.cap);
-  Borrow(standing.borrowed_slots);
-  if (Request() > before) listener_.RequestChanged();
 }
 
 }  // namespace giveway::sim

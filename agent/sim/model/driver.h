@@ -1,17 +1,25 @@
 // One simulated Spark application: its tasks, its dynamic allocation and the plugin's hands.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <vector>
 
-#include "agent/policy/decision.h"
+#include "agent/driver/driver.h"
 #include "agent/sim/model/clock.h"
 #include "agent/sim/model/processor.h"
 #include "agent/sim/model/scenario.h"
 #include "agent/sim/model/storage.h"
 
 namespace giveway::sim {
+
+// How long the plugin reports an ended drain, and leaves an executor alone that it could not empty.
+inline constexpr Millis kAftermath{30'000};
+
+[[nodiscard]] inline int CoresOf(const policy::Resources& size) {
+  return std::max(static_cast<int>(size.millicores / 1000), 1);
+}
 
 struct Task {
   Millis started;
@@ -23,6 +31,7 @@ struct Task {
 
 struct Departure {
   policy::Drain order;
+  std::int64_t number = 0;
   Millis since{0};
   bool blind = false;   // it works on until it is killed
   bool moving = false;  // its tasks have ended
@@ -62,6 +71,8 @@ struct Tally {
   int called_off = 0;  // drains that found no place for the data
   std::int64_t moved_bytes = 0;
   std::int64_t parked_bytes = 0;
+  std::int64_t lost_bytes = 0;
+  std::optional<Millis> last_drain;  // when it began, whatever came of it
 };
 
 class Driver {
@@ -71,11 +82,11 @@ class Driver {
     virtual ~Listener() = default;
     virtual void RequestChanged() = 0;
     virtual void ExecutorLeft(const Executor& executor) = 0;
-    virtual void DemandAppeared(const Driver& driver) = 0;
-    virtual void Stirred() = 0;  // anything else that agents would act on
+    virtual void ArrivedOrEnded(const Driver& driver) = 0;
+    virtual void HasNews(const Driver& driver) = 0;  // for which the plugin wakes its agent
   };
 
-  Driver(const Workload& workload, const Scenario& scenario, Clock& clock, Listener& listener,
+  Driver(const Workload& workload, const Scenario& scenario, EventClock& clock, Listener& listener,
          Chance chance);
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
@@ -85,25 +96,29 @@ class Driver {
   [[nodiscard]] int Wanted() const;
   [[nodiscard]] int Request() const;  // what it asks the manager for
   [[nodiscard]] std::optional<int> Cap() const { return cap_; }
-  [[nodiscard]] std::optional<Millis> IdleFor() const;
-  [[nodiscard]] policy::Work WorkFacts() const;
   [[nodiscard]] int BusyCores() const { return running_tasks_; }
   [[nodiscard]] const std::map<int, Executor>& Executors() const { return executors_; }
-  [[nodiscard]] std::optional<policy::ExecutorFacts> FactsOf(const Executor& executor) const;
   [[nodiscard]] std::optional<policy::Draining> MarkOf(const Executor& executor) const;
   // With the wait that still lasts, if any.
   [[nodiscard]] Tally TallyNow() const;
 
   void Launch(int node, Processor& processor, const policy::Resources& size);
 
-  void Limit(std::optional<int> cap);            // for good
-  void Lease(const policy::Standing& standing);  // until the lease ends
-  void Drain(const policy::Drain& order);
+  // For an agent.
+  [[nodiscard]] driver::Report Report();
+  [[nodiscard]] Result<> Obey(const driver::Orders& orders);
+
+  // For Giveway's rivals.
+  void Limit(std::optional<int> cap);
   void KillAfter(const policy::Drain& order, Millis warning);
-  void Kill(const policy::Kill& kill);
-  void Recall(const policy::Recall& recall);
+  void Recall(int id);
 
  private:
+  struct Row {
+    policy::Reclaim reclaim;
+    Millis since;
+  };
+
   void Arrive();
   void Leave();
   void BeginPhase();
@@ -116,6 +131,13 @@ class Driver {
   void Ramp();
   void DropIdleExecutors();
 
+  [[nodiscard]] policy::Work WorkFacts() const;
+  [[nodiscard]] policy::ExecutorFacts FactsOf(const Executor& executor) const;
+  void EndLease();
+  void NoteInLedger(const Departure& departure, policy::ReclaimState state);
+
+  void Drain(const policy::Drain& order);
+  void Kill(int id);
   void Depart(const policy::Drain& order, bool blind, std::optional<Millis> deadline);
   void MoveData(int id);
   void FinishDrain(int id);
@@ -131,7 +153,7 @@ class Driver {
 
   const Workload& workload_;
   const Scenario& scenario_;
-  Clock& clock_;
+  EventClock& clock_;
   Listener& listener_;
   Chance chance_;
 
@@ -148,20 +170,23 @@ class Driver {
   std::optional<Millis> start_time_;
   Millis idle_since_{0};
   std::optional<Millis> waiting_since_;
-  bool was_short_ = false;
 
   std::int64_t bytes_made_ = 0;  // cached or shuffled, and the work that this took
   Millis work_in_bytes_{0};
   std::int64_t bytes_lost_ = 0;  // and not yet made again
   std::int64_t bytes_per_recompute_ = 0;
 
-  int target_ = 0;
+  int target_ = 0;  // Spark's own, which a cap does not touch
+  int floor_ = 0;
+  int requested_ = 0;
   int ramp_step_ = 0;  // 0 while it does not ramp
   std::optional<int> cap_;
   bool warm_ = false;
   Millis lease_ends_{0};
   int launched_ = 0;
   std::map<int, Executor> executors_;
+  std::int64_t departures_ = 0;
+  std::vector<Row> ledger_;
   Tally tally_;
 };
 

@@ -10,7 +10,7 @@ namespace giveway::sim {
 
 class Processor {
  public:
-  Processor(const Clock& clock, int cores) : clock_(clock), cores_(cores) {}
+  Processor(const EventClock& clock, int cores) : clock_(clock), cores_(cores) {}
 
   void AddTasks(int count) {
     lag_ = Lag();
@@ -29,7 +29,7 @@ class Processor {
     return lag_ + (clock_.Now() - changed_at_) * waiting / std::max(tasks_, 1);
   }
 
-  const Clock& clock_;
+  const EventClock& clock_;
   int cores_;
   int tasks_ = 0;
   Millis changed_at_{0};

@@ -15,7 +15,7 @@ constexpr Millis kPreemptionRound{1000};
 
 }  // namespace
 
-const policy::Settings& PlanAt(const Scenario& scenario, Millis now) {
+const policy::Settings& SettingsAt(const Scenario& scenario, Millis now) {
   return scenario.change && now >= scenario.change->at ? scenario.change->settings
                                                        : scenario.settings;
 }
@@ -48,7 +48,7 @@ void SplitStatically(const Scenario& scenario, Cluster& cluster) {
   }
 }
 
-void PreemptBlindly(const Scenario& scenario, Clock& clock, Cluster& cluster) {
+void PreemptBlindly(const Scenario& scenario, EventClock& clock, Cluster& cluster) {
   policy::Snapshot view{.single_look = true, .nodes = scenario.nodes, .first_rules = true};
   std::map<std::string_view, Driver*> drivers;
   for (Driver& driver : cluster.Drivers()) {
@@ -69,12 +69,12 @@ void PreemptBlindly(const Scenario& scenario, Clock& clock, Cluster& cluster) {
     listing.wanted = std::max(driver.Wanted(), staying);
   }
   const policy::Decision decision =
-      policy::Decide(PlanAt(scenario, clock.Now()), view, {}).decision;
+      policy::Decide(SettingsAt(scenario, clock.Now()), view, {}).decision;
   for (const policy::Standing& standing : decision.standings) {
     drivers.at(standing.application)->Limit(standing.cap);
   }
   for (const policy::Recall& recall : decision.recalls)
-    drivers.at(recall.application)->Recall(recall);
+    drivers.at(recall.application)->Recall(std::stoi(recall.executor));
   for (const policy::Drain& drain : decision.drains) {
     drivers.at(drain.application)->KillAfter(drain, kKillWarning);
   }

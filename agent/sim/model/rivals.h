@@ -14,7 +14,7 @@ struct Demand {
   bool operator==(const Demand&) const = default;
 };
 
-// The executors that the plan gives to each workload on an empty cluster, for these demands.
+// The executors that the settings give to each workload on an empty cluster, for these demands.
 [[nodiscard]] std::vector<int> IdealSplit(const Scenario& scenario,
                                           const policy::Settings& settings,
                                           const std::vector<Demand>& demands);
@@ -24,9 +24,9 @@ void SplitStatically(const Scenario& scenario, Cluster& cluster);
 
 // A central scheduler with the same shares that, like YARN's, sees only requests and containers.
 // It kills the youngest containers 15 s after it has chosen them.
-void PreemptBlindly(const Scenario& scenario, Clock& clock, Cluster& cluster);
+void PreemptBlindly(const Scenario& scenario, EventClock& clock, Cluster& cluster);
 
-// The plan in force, once any change has begun.
-[[nodiscard]] const policy::Settings& PlanAt(const Scenario& scenario, Millis now);
+// The settings in force, once any change has begun.
+[[nodiscard]] const policy::Settings& SettingsAt(const Scenario& scenario, Millis now);
 
 }  // namespace giveway::sim

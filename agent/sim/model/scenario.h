@@ -1,9 +1,11 @@
-// What is simulated: a plan, nodes, applications and faults.
+// What is simulated: a configuration, nodes, applications and faults.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "agent/policy/settings.h"
@@ -38,19 +40,41 @@ struct Workload {
 };
 
 struct Fault {
-  enum class Kind { kAgentDies, kManagerSilent };
+  enum class Kind {
+    kAgentDies,
+    kManagerSilent,
+    kAgentFreezes,
+    kAgentStops,  // in good order
+    kDriverPauses,
+    kBoardAway,
+    kSlowMessages,
+    kLostMessages,
+    kClockAhead,
+    kClockBehind,
+    kOlderRules,  // the agent is of the first release until the fault ends, and is then upgraded
+  };
+  static constexpr auto kNames = std::to_array<std::string_view>(
+      {"agent_dies", "manager_silent", "agent_freezes", "agent_stops", "driver_pauses",
+       "board_away", "slow_messages", "lost_messages", "clock_ahead", "clock_behind",
+       "older_rules"});
 
   Kind kind = Kind::kAgentDies;
   Millis at{0};
   std::optional<Millis> lasts;
   std::string application;  // empty: all
+  Millis by{1000};          // how slow a message is at most, or how far a clock is off
+
+  [[nodiscard]] Millis Ends() const { return at + lasts.value_or(std::chrono::years(1)); }
+  [[nodiscard]] bool Concerns(const std::string& id) const {
+    return application.empty() || application == id;
+  }
 };
 
-// A new plan, which reaches each agent at some moment within `over`.
+// A new configuration, which reaches each agent at some moment within `over`.
 struct Change {
   Millis at{0};
   Millis over{0};
-  std::optional<Millis> stalls_at;  // agents that it has not reached by then keep the old plan
+  std::optional<Millis> stalls_at;  // agents that it has not reached by then keep the old one
   policy::Settings settings;
 };
 
@@ -63,7 +87,7 @@ struct Scenario {
   Millis duration{600'000};
   std::uint64_t seed = 1;
   Millis startup{4000};               // of an executor, on average
-  Millis view_lag{0};                 // at most, on top of the board's own
+  Millis view_lag{0};                 // at most, of what the manager shows
   std::vector<std::string> warnings;  // where its file may not mean what its writer did
 };
 

@@ -19,11 +19,11 @@ class FairnessMeter {
     for (const Driver& driver : drivers) {
       demands.push_back({driver.Wanted(), !driver.Executors().empty()});
     }
-    const policy::Settings* decision = &PlanAt(scenario_, now);
-    if (demands != demands_ || decision != decision_)
-      ideal_ = IdealSplit(scenario_, *decision, demands);
+    const policy::Settings* settings = &SettingsAt(scenario_, now);
+    if (demands != demands_ || settings != settings_)
+      ideal_ = IdealSplit(scenario_, *settings, demands);
     demands_ = std::move(demands);
-    decision_ = decision;
+    settings_ = settings;
     for (std::size_t index = 0; index < drivers.size(); ++index) {
       if (ideal_[index] == 0) continue;
       sum_ += std::min(static_cast<double>(drivers[index].Executors().size()) / ideal_[index], 1.0);
@@ -35,7 +35,7 @@ class FairnessMeter {
 
  private:
   const Scenario& scenario_;
-  const policy::Settings* decision_ = nullptr;
+  const policy::Settings* settings_ = nullptr;
   std::vector<Demand> demands_;
   std::vector<int> ideal_;
   double sum_ = 0;
@@ -58,10 +58,10 @@ std::pair<Millis, Millis> MedianAndWorst(std::vector<Millis> times) {
 }  // namespace
 
 Outcome Simulate(const Scenario& scenario, Sharing sharing, const Harness& harness) {
-  Clock clock;
+  EventClock clock;
   Cluster cluster(scenario, clock);
-  std::optional<Agents> agents;
-  if (sharing == Sharing::kGiveway) agents.emplace(scenario, clock, cluster, harness.decide);
+  std::optional<Fleet> fleet;
+  if (sharing == Sharing::kGiveway) fleet.emplace(scenario, clock, cluster, harness.agents);
   if (sharing == Sharing::kStaticSplit) SplitStatically(scenario, cluster);
   if (sharing == Sharing::kBlindKill) PreemptBlindly(scenario, clock, cluster);
 
@@ -70,10 +70,11 @@ Outcome Simulate(const Scenario& scenario, Sharing sharing, const Harness& harne
   FairnessMeter fairness(scenario);
   for (int sample = 1; sample <= harness.samples; ++sample) {
     clock.RunUntil(scenario.duration * sample / harness.samples);
-    fairness.Sample(drivers, clock.Now());
+    if (harness.measures_fairness) fairness.Sample(drivers, clock.Now());
     for (std::size_t index = 0; index < drivers.size(); ++index) {
       outcome.fates[index].timeline.push_back(HoldingOf(drivers[index]));
     }
+    if (fleet && harness.inspect) harness.inspect(clock.Now(), *fleet, cluster);
     harness.progress(static_cast<double>(sample) / harness.samples);
   }
 
@@ -87,7 +88,11 @@ Outcome Simulate(const Scenario& scenario, Sharing sharing, const Harness& harne
     if (drivers[index].Running()) {
       cluster.List(drivers[index], outcome.listing.applications.emplace_back());
     }
-    if (agents && fate.executors < fate.wanted) fate.waiting = agents->Waiting(index);
+    if (fleet && fate.executors < fate.wanted) fate.waiting = fleet->Members()[index].Waiting();
+  }
+  if (fleet) {
+    outcome.load = fleet->LoadSoFar();
+    outcome.faults_reached = fleet->FaultsReached();
   }
   outcome.fairness = fairness.Mean();
   outcome.listing.nodes = scenario.nodes;

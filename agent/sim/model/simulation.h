@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "agent/sim/model/agents.h"
 #include "agent/sim/model/driver.h"
+#include "agent/sim/model/fleet.h"
 #include "agent/sim/model/scenario.h"
 
 namespace giveway::sim {
@@ -38,12 +38,17 @@ struct Outcome {
   double fairness = 1;
   policy::Snapshot listing;                  // what the manager shows at the end
   std::vector<policy::Resources> free_room;  // by node, at the end
+  Load load;
+  std::vector<bool> faults_reached;  // in the scenario's order
 };
 
 struct Harness {
-  Decider decide = policy::Decide;
+  Fleet::Options agents;
   int samples = 600;
+  bool measures_fairness = true;
   std::function<void(double done)> progress = [](double) {};
+  // Called at each sample, under Giveway.
+  std::function<void(Millis now, const Fleet&, const Cluster&)> inspect;
 };
 
 [[nodiscard]] Outcome Simulate(const Scenario& scenario, Sharing sharing,

@@ -14,16 +14,16 @@ Evacuation PlanEvacuation(const Storage& leaving, const std::vector<Storage*>& p
                           const Passage& passage) {
   std::int64_t room = 0;
   for (const Storage* peer : peers) room += peer->capacity - peer->memory;
-  Evacuation decision{.to_memory = passage.migrate ? std::min(leaving.memory, room) : 0};
-  const std::int64_t rest = leaving.memory - decision.to_memory;
+  Evacuation evacuation{.to_memory = passage.migrate ? std::min(leaving.memory, room) : 0};
+  const std::int64_t rest = leaving.memory - evacuation.to_memory;
   if (passage.keeps.disk_blocks) {
-    decision.parked = rest;
+    evacuation.parked = rest;
   } else {
-    (peers.empty() || passage.memory_only ? decision.lost_cache : decision.to_disk) =
+    (peers.empty() || passage.memory_only ? evacuation.lost_cache : evacuation.to_disk) =
         rest + leaving.disk;
   }
-  (peers.empty() ? decision.lost_shuffle : decision.shuffle) = leaving.shuffle;
-  return decision;
+  (peers.empty() ? evacuation.lost_shuffle : evacuation.shuffle) = leaving.shuffle;
+  return evacuation;
 }
 
 void Evacuate(const Evacuation& evacuation, const std::vector<Storage*>& peers) {

@@ -53,7 +53,7 @@ Figures Measure(sim::Scenario& scenario, const Factors& shown) {
   double waits = 0;
   for (scenario.seed = 1; scenario.seed <= kSeeds; ++scenario.seed) {
     const sim::Outcome outcome =
-        Simulate(scenario, sim::Sharing::kGiveway, {.decide = decide, .samples = 1});
+        Simulate(scenario, sim::Sharing::kGiveway, {.agents = {.rules = {decide}}, .samples = 1});
     for (const sim::Fate& fate : outcome.fates) {
       const sim::Tally& tally = fate.tally;
       for (const sim::Reclaim& reclaim : tally.reclaims) {

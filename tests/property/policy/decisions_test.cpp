@@ -35,7 +35,7 @@ struct Moment {
 // On moments in which something is drained or called off.
 void ForAllMoments(const std::function<void(Moment, const policy::Decision&)>& property) {
   int moments = 0;
-  ForAll(150, [&] {
+  ForAll(Cases(150), [&] {
     Scenario scenario = DrawScenario();
     DrawPhases(scenario);
     scenario.duration = kCalmFrom;
@@ -47,12 +47,13 @@ void ForAllMoments(const std::function<void(Moment, const policy::Decision&)>& p
       }
       return decided;
     };
-    std::ignore = Simulate(scenario, Sharing::kGiveway, {.decide = record, .samples = 1});
+    std::ignore =
+        Simulate(scenario, Sharing::kGiveway, {.agents = {.rules = {record}}, .samples = 1});
     for (std::size_t i = 0; i < found.size(); i += found.size() / 5 + 1, ++moments) {
       property(found[i], found[i].Decision());
     }
   });
-  EXPECT_GT(moments, 200) << "the clusters are too tame to prove anything";
+  EXPECT_GT(moments, Cases(200)) << "the clusters are too tame to prove anything";
 }
 
 void RequireOf(const Moment& moment, bool condition, const std::string& otherwise) {

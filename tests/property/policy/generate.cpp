@@ -93,6 +93,8 @@ void ForAll(int runs, const std::function<void()>& property) {
   EXPECT_TRUE(result.is<rc::detail::SuccessResult>());
 }
 
+int Cases(int in_full) { return std::getenv("GIVEWAY_SAMPLE") == nullptr ? in_full : in_full / 6; }
+
 int Draw(int least, int most) {
   return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange(least, most + 1));
 }

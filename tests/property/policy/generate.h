@@ -8,12 +8,16 @@
 
 namespace giveway::sim {
 
-// Every arrival, fault and change of plan is over by then.
+// Every arrival, fault and change of configuration is over by then.
 inline constexpr Millis kCalmFrom{60'000};
 
 // Checks `property` on `runs` random cases, and fails the running test with the smallest
 // counter-example. GIVEWAY_SEED and GIVEWAY_RUNS in the environment try other and more cases.
 void ForAll(int runs, const std::function<void()>& property);
+
+// How many cases to run: with GIVEWAY_SAMPLE in the environment, as in the core of the tests, a
+// sixth.
+[[nodiscard]] int Cases(int in_full);
 
 // Within a property: a number from `least` to `most`, and a condition that must hold.
 [[nodiscard]] int Draw(int least, int most);

@@ -58,7 +58,7 @@ bool HasUsableRoom(std::size_t index, const Scenario& scenario, const Outcome& o
 
 TEST(Runs, SettleAndLeaveNoUsableRoomIdle) {
   int moves = 0;
-  ForAll(1000, [&] {
+  ForAll(Cases(1000), [&] {
     Scenario scenario = DrawScenario();
     scenario.duration = 6min;
     const Outcome outcome = Play(scenario);
@@ -73,13 +73,13 @@ TEST(Runs, SettleAndLeaveNoUsableRoomIdle) {
     }
     moves += Summarise(scenario, outcome).reclaims;
   });
-  EXPECT_GT(moves, 1000) << "the clusters are too tame to prove anything";
+  EXPECT_GT(moves, Cases(1000)) << "the clusters are too tame to prove anything";
 }
 
 TEST(Runs, ARollingChangeCausesNoFight) {
-  ForAll(100, [] {
+  ForAll(Cases(100), [] {
     Scenario scenario = DrawScenario();
-    // Some agents have the new plan by the calm, and the others do not get it in this run.
+    // Some agents have the new configuration by the calm, and the others do not get it in this run.
     scenario.change = {
         .at = 0s, .over = 2 * kCalmFrom, .stalls_at = kCalmFrom, .settings = DrawPlan()};
     scenario.duration = 6min;
@@ -89,7 +89,7 @@ TEST(Runs, ARollingChangeCausesNoFight) {
 }
 
 TEST(Runs, LoseNoWorkByDefault) {
-  ForAll(100, [] {
+  ForAll(Cases(100), [] {
     Scenario scenario = DrawScenario();
     DrawPhases(scenario);
     scenario.duration = 3min;
@@ -99,7 +99,7 @@ TEST(Runs, LoseNoWorkByDefault) {
 }
 
 TEST(Runs, TurnsBoundEveryWait) {
-  ForAll(40, [] {
+  ForAll(Cases(40), [] {
     Scenario scenario{.settings = {.turn = 30s}, .duration = 12min};
     for (const char* id : {"node1", "node2"}) {
       scenario.nodes.push_back(
