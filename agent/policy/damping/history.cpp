@@ -10,8 +10,6 @@ namespace {
 constexpr Millis kLinger{2000};
 // After this long without a decision, nobody knows what has lasted.
 constexpr Millis kLongestGap{10'000};
-// Room that stands unused for this long is no longer just a request on its way to the manager.
-constexpr Millis kDoubtAfter{3000};
 constexpr Millis kFirstBackOff{30'000};
 constexpr int kMostDoublings = 7;
 constexpr std::size_t kMostPassedOverInANotice = 16;
@@ -87,15 +85,13 @@ void History::TimeOffer(ApplicationState& application, PastDemand& past) {
   if (application.held != past.stuck_at || past.passed_over_until <= now) {
     past.passed_over_until.reset();
   }
-  const Millis offered_for = now - past.offered_since.value_or(now);
-  if (past.offered_since && offered_for >= settings_.use_within) {
+  if (past.offered_since && now - *past.offered_since >= settings_.use_within) {
     past.passed_over_until =
         now + kFirstBackOff * (1 << std::clamp(past.strikes, 0, kMostDoublings));
     past.offered_since.reset();
   }
   application.passed_over = past.passed_over_until.has_value();
-  application.in_doubt =
-      offered_for >= kDoubtAfter || (past.strikes > 0 && application.held == past.stuck_at);
+  application.in_doubt = past.strikes > 0 && application.held == past.stuck_at;
   if (past.passed_over_until) timer_.SetWithin(*past.passed_over_until - now);
 }
 

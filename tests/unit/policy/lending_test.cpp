@@ -61,6 +61,15 @@ TEST_F(Lending, TakesCoresThatNoExecutorFitsIntoButNoOthers) {
   EXPECT_EQ(Borrowed("busy"), 6);
 }
 
+TEST_F(Lending, GivesNothingToAnExecutorThatIsDraining) {
+  Start(8);
+  Application& busy = AddBusy("busy");
+  AddIdle(6);
+  EXPECT_GT(Borrowed("busy"), 0);
+  busy.executors[0].draining = Draining{};
+  EXPECT_EQ(Borrowed("busy"), 0);
+}
+
 TEST_F(Lending, StaysOnItsNode) {
   Start(2, 2);
   AddBusy("busy", 2, "n2");

@@ -29,6 +29,14 @@ TEST(PreemptionRequests, ANamedExecutorGoesHoweverDearAndIsNotReplaced) {
   EXPECT_THAT(world.After().recalls, SizeIs(1));
 }
 
+TEST(PreemptionRequests, ANamedExecutorGoesOnDrainingWhenItsBeneficiaryHasEnded) {
+  World world(8);
+  Application& donor = World::Give(world.Add("a", 100), 4);
+  donor.executors[3].draining = Draining{.beneficiary = "ended", .recallable = true};
+  donor.preemption_request = PreemptionRequest{.executors = {"4"}, .within = 15s};
+  EXPECT_THAT(world.After().recalls, IsEmpty());
+}
+
 TEST(PreemptionRequests, AnAmountIsPaidWithTheCheapestAndOnlyOnce) {
   World world(8);
   Application& donor = World::Give(World::Give(world.Add("a", 100), 2, Busy(1h)), 2, Busy(1s));

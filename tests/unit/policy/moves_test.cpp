@@ -204,6 +204,41 @@ TEST(Hold, OutlastsAPauseBetweenStagesButNotTheEndOfDemand) {
   EXPECT_EQ(world.Of("batch").cap, std::nullopt);
 }
 
+TEST(Hold, CountsDemandAsSeenForAsLongAsTheAgentKeptItsDecision) {
+  World world(8);
+  Application& batch = World::Give(world.Add("batch", 100), 4);
+  batch.executors[0].draining = {.beneficiary = "new", .recallable = true};
+  Application& newcomer = world.Add("new", 1);
+  world.After();
+  for (const Millis now : {3s, 6s}) world.memory = KeepDecision(world.memory, now);
+  world.snapshot.now = 7s;
+  newcomer.wanted = 0;
+  EXPECT_THAT(world.After().recalls, IsEmpty());
+}
+
+TEST(Hold, NeverCapsBelowSparksOwnMinimum) {
+  World world(8);
+  World::Give(world.Add("batch", 100), 4);
+  world.Add("new", 2).min_executors = 2;
+  world.After();
+  EXPECT_EQ(world.Of("new").target, 1);
+  EXPECT_EQ(world.Of("new").cap, 2);
+}
+
+TEST(Ramp, IsSkippedForAFirstExecutorAndForRoomThatOthersMake) {
+  World world(8);
+  Application& taker = world.Add("taker", 3);
+  world.After();
+  EXPECT_EQ(world.Of("taker").ask_for, 1);
+  World::Give(taker, 1);
+  world.After();
+  EXPECT_EQ(world.Of("taker").ask_for, 0);
+  World::Give(world.Add("idle", 0), 3, Idle()).idle_for = 1h;
+  world.After();
+  EXPECT_EQ(world.Of("taker").cap, std::nullopt);
+  EXPECT_EQ(world.Of("taker").ask_for, 3);
+}
+
 TEST(Hold, AnOlderBeneficiaryDoesNotAskForANewcomersRoom) {
   World world(12);
   World::Give(world.Add("old", 2), 1);
@@ -215,6 +250,29 @@ TEST(Hold, AnOlderBeneficiaryDoesNotAskForANewcomersRoom) {
   EXPECT_EQ(world.Of("old").target, 2);
   EXPECT_EQ(world.Of("old").cap, 1);
   EXPECT_EQ(world.Of("new").cap, 1);
+}
+
+TEST(Hold, ABeneficiaryAsksEarlyOnlyIfOneWithNoCapIsAskingToo) {
+  World world(12);
+  World::Give(world.Add("taker", 2), 1);
+  World::Give(world.Add("batch", 100), 4).executors[0].draining = {.beneficiary = "taker"};
+  Application& plain = World::Give(world.Add("plain", 1), 1);
+  plain.fixed = "it has no agent";
+  world.After();
+  EXPECT_EQ(world.Of("taker").cap, 1);
+  plain.wanted = 2;
+  world.After();
+  EXPECT_EQ(world.Of("taker").cap, 2);
+}
+
+TEST(Hold, ADonorWhoseNextExecutorWouldOnlyReplaceALeavingOneWaits) {
+  World world(8, 2);
+  Application& donor = World::Give(world.Add("donor", 4), 4);
+  donor.executors[0].draining = {.beneficiary = "new"};
+  world.Add("new", 1).allowed_nodes = {"n1"};
+  world.After();
+  EXPECT_EQ(world.Of("donor").target, 4);
+  EXPECT_EQ(world.Of("donor").cap, 3);
 }
 
 TEST(Hold, ASmallExecutorWaitsWhileRoomForALargeOneIsHalfMade) {
@@ -253,6 +311,16 @@ TEST(SlowDrain, IsExchangedForAQuickerOne) {
   EXPECT_TRUE(world.decision.recalls[0].exchanged);
   EXPECT_THAT(world.Drains(), ElementsAre("batch/2>new"));
   EXPECT_THAT(world.Targets(), ElementsAre(3, 1));
+}
+
+TEST(SlowDrain, IsExchangedOnlyOnceItHasTakenHalfOfTheWholeWait) {
+  World world(8);
+  Application& batch = World::Give(World::Give(world.Add("batch", 100), 1, Busy(1h)), 3);
+  batch.executors[0].draining = {.beneficiary = "new", .elapsed = 29s, .recallable = true};
+  world.Add("new", 1);
+  EXPECT_THAT(world.After(60s).recalls, IsEmpty());
+  batch.executors[0].draining->elapsed = 30s;
+  EXPECT_THAT(world.After().recalls, SizeIs(1));
 }
 
 TEST(SlowDrain, StaysIfNoOtherIsQuicker) {
@@ -350,6 +418,18 @@ TEST(BackOff, OneFruitlessReleaseThenTheDonorGrowsAgain) {
     EXPECT_THAT(world.After(back_off - 1s).drains, IsEmpty());
     EXPECT_THAT(world.After(1s).drains, SizeIs(1));
   }
+}
+
+TEST(BackOff, WhoeverHasLeftRoomUnusedGetsOneExecutorAtATime) {
+  World world(16);
+  world.snapshot.self = "batch";
+  Application& batch = World::Give(world.Add("batch", 100), 7);
+  World::Give(world.Add("stuck", 100), 1);
+  EXPECT_THAT(world.After(3s).drains, SizeIs(testing::Gt(1)));
+  batch.executors.pop_back();
+  world.After(11s);
+  World::Give(batch, 1);
+  EXPECT_THAT(world.After(30s).drains, SizeIs(1));
 }
 
 TEST(BackOff, ANewAgentLearnsItFromTheBoardAndDoesNotRepeatIt) {
@@ -479,6 +559,13 @@ TEST(Unknown, AStaleViewLiftsEveryCap) {
   world.After();
   EXPECT_EQ(world.Of("a").cap, std::nullopt);
   EXPECT_THAT(world.Of("a").waiting, HasSubstr("the master is silent"));
+}
+
+TEST(Unknown, NothingIsDrainedOnANodeThatHoldsMoreThanItHas) {
+  World world(8);
+  World::Give(world.Add("batch", 100), 5);
+  world.Add("new", 1);
+  EXPECT_THAT(world.After(5s).drains, IsEmpty());
 }
 
 TEST(Unknown, AGhostExecutorIsNotCounted) {

@@ -264,6 +264,16 @@ TEST(Drains, AreBoundedAndCarryTheDonorsGrace) {
   EXPECT_TRUE(world.decision.drains[0].kill_after_grace);
 }
 
+TEST(Drains, OfOneDecisionAreBoundedWhateverTheDonorAllows) {
+  World world(2, 1000);
+  world.settings.drain_settings.max_drains = 1000;
+  Application& batch = world.Add("batch", 1000);
+  for (int node = 2; node <= 1000; ++node)
+    World::Give(batch, 1, Busy(), "n" + std::to_string(node));
+  World::Give(world.Add("taker", 1000), 1);
+  EXPECT_THAT(world.After(3s).drains, SizeIs(256));
+}
+
 TEST(Headroom, ComesFromIdleExecutorsOnly) {
   World world(8);
   world.settings.ungrouped.headroom = {.executors = 2, .size = Size(2)};
@@ -272,6 +282,18 @@ TEST(Headroom, ComesFromIdleExecutorsOnly) {
   world.After();
   ASSERT_THAT(world.Drains(), ElementsAre("idle/1>"));
   EXPECT_EQ(world.decision.drains[0].reason, Reason::kHeadroom);
+  EXPECT_EQ(world.Of("idle").cap, 0);
+}
+
+TEST(Headroom, IsNeverWorthACache) {
+  World world(2);
+  world.settings.ungrouped.headroom = {.executors = 1, .size = Size(2)};
+  world.settings.drain_settings.lose_cache = true;
+  Application& idle = World::Give(world.Add("idle", 0), 1, Idle());
+  idle.idle_for = 1h;
+  EXPECT_THAT(world.After().drains, SizeIs(1));
+  idle.executors[0].facts->memory_only_bytes = kMiB;
+  EXPECT_THAT(world.After().drains, IsEmpty());
 }
 
 TEST(Headroom, StopsWhenThereIsEnoughAndYieldsToWork) {

@@ -102,6 +102,16 @@ TEST(Guarantees, AreNotBrokenForAFirstExecutor) {
   }
 }
 
+TEST(Guarantees, OfAChildHoldAgainstItsParentsSiblings) {
+  for (Quota Share::* guarantee : {&Share::owned, &Share::min}) {
+    World world(6);
+    world.Join(World::Give(world.Add("donor", 100), 3), "a/x").*guarantee = Cores(5);
+    world.settings.consumers.try_emplace("a");
+    world.Join(world.Add("new", 1), "b");
+    EXPECT_THAT(world.DryRun().drains, IsEmpty());
+  }
+}
+
 TEST(Minimum, IsAFloorAndNoHeadStart) {
   TwoConsumers world(12);
   world.second.min = Cores(4);
@@ -118,6 +128,16 @@ TEST(Maximum, CapsAnApplicationThatIsAlone) {
   world.After();
   EXPECT_EQ(world.Of("alone").cap, 5);
   EXPECT_EQ(world.Of("alone").waiting, "the consumer small is at its limit");
+}
+
+TEST(Maximum, CostsNoCacheUnlessThatMayBeLost) {
+  World world(8);
+  ExecutorFacts cached = Idle();
+  cached.memory_only_bytes = kMiB;
+  world.Join(World::Give(world.Add("a", 2), 2, cached), "small").max = Cores(2);
+  EXPECT_THAT(world.After().drains, IsEmpty());
+  world.settings.consumers["small"].drain_settings.lose_cache = true;
+  EXPECT_THAT(world.After().drains, SizeIs(1));
 }
 
 TEST(Maximum, LetsOneExecutorWithoutACoreCountStart) {
@@ -214,6 +234,16 @@ TEST(Groups, FreeRoomInOneComesBeforeADrainInAnother) {
   EXPECT_THAT(world.Targets(), ElementsAre(4, 4));
 }
 
+TEST(Groups, WhoeverGrowsInOneGivesNothingInAnotherUntilThatIsDone) {
+  World world(4, 2);
+  world.settings.groups["first"].hosts = {"n1"};
+  Application& batch = World::Give(world.Add("batch", 4), 2, Busy(), "n2");
+  world.Add("new", 1).allowed_nodes = {"n2"};
+  EXPECT_THAT(world.After().drains, IsEmpty());
+  World::Give(batch, 2);
+  EXPECT_THAT(world.After().drains, SizeIs(1));
+}
+
 TEST(PastUse, WhoeverHadLessWinsATieAndNothingMovesForIt) {
   World world(6);
   Application& old = World::Give(world.Add("old", 9), 1);
@@ -252,6 +282,9 @@ TEST(Turns, AWaitOfOneTurnTakesTheLastExecutorOfOneThatHadItsOwn) {
   world.After();
   EXPECT_THAT(world.Drains(), ElementsAre("veteran/1>waiting"));
   EXPECT_EQ(world.decision.drains[0].reason, Reason::kTurn);
+
+  world.snapshot.applications[0].executors[0].facts->age = 59s;
+  EXPECT_THAT(world.After().drains, IsEmpty());
 }
 
 TEST(Placement, AClaimThenTheFirstRuleThatMatchesAndIsAllowed) {

@@ -201,6 +201,18 @@ TEST(Bound, ExchangesADrainWhoseTasksMayNotBeKilledAgain) {
   EXPECT_EQ(world.decision.drains.at(0).kill_in, 0s);
 }
 
+TEST(Bound, KillsNothingOnADrainThatItHasJustExchanged) {
+  World world(6);
+  world.settings.drain_settings.first_executor_within = 10s;
+  Application& batch =
+      World::Give(World::Give(world.Add("batch", 100), 2, LongTasks(1min)), 1, Idle());
+  batch.executors[0].draining = {.beneficiary = "new", .elapsed = 9s, .recallable = true};
+  world.Add("new", 1);
+  world.After(9s);
+  EXPECT_THAT(world.Drains(), ElementsAre("batch/3>new"));
+  EXPECT_THAT(world.decision.kills, IsEmpty());
+}
+
 TEST(Bound, IsOnlyForAFirstExecutor) {
   World world(8);
   world.settings.drain_settings.first_executor_within = 30s;

@@ -118,6 +118,34 @@ final class DrainTest {
     expectStay("recalled", "no longer needed");
   }
 
+  @Test
+  void aRecallIsHeardWhileTheListsAreReadForTheLastTime() {
+    spark.in(Step.END, () -> {
+      int next = spark.calls + 1;
+      spark.when(() -> spark.calls == next, () -> spark.reclaim.askRecall("no longer needed"));
+    });
+    expectStay("recalled", "no longer needed");
+  }
+
+  @Test
+  void aReplicatedBlockKeepsItsNumberOfCopies() {
+    spark.peerRoom.put("2", 1000L);
+    spark.peerRoom.put("3", 1000L);
+    Block block = spark.cache(100);
+    block.replicas = 2;
+    block.stayingHolders.add("2");
+    expectEnd();
+    assertEquals(2, block.stayingHolders.size());
+  }
+
+  @Test
+  void aCacheThatIsBeingReadHoldsItsExecutorForFiveSecondsAtMost() {
+    spark.peerRoom.put("2", 1000L);
+    spark.cache(100);
+    spark.beingRead = true;
+    assertEquals(5_000, expectEnd().number("elapsed_ms"));
+  }
+
   @ParameterizedTest
   @EnumSource(Step.class)
   void aLapsedLeaseEndsEveryStep(Step step) {

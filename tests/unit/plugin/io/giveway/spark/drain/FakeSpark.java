@@ -43,6 +43,7 @@ final class FakeSpark implements Spark, Lease {
   boolean killMayAbortJob;
   boolean serviceAnswers;
   boolean frozen;
+  boolean beingRead;
   boolean peersConfirm = true;
   boolean peersDropCopies;
   boolean managerReady = true;
@@ -209,6 +210,7 @@ final class FakeSpark implements Spark, Lease {
     inspection.room = new Room("1");
     inspection.room.disk = localDisk;
     inspection.serviceAnswers = serviceAnswers;
+    inspection.beingRead = beingRead;
     return answer(!frozen, () -> inspection);
   }
 
