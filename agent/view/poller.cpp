@@ -50,6 +50,7 @@ Poller::Reading Poller::Read(const config::ClusterAccess& access, const cluster:
   const bool urgent = std::exchange(hurried_, false) || !polled_at_ || !result_;
   polled_at_ = now;
   read_took_ = {};
+  if (last != nullptr) applications_ = std::ssize(last->applications);
   auto view = ReadManager(access, last, now, while_slow);
   result_ = view.map([&](const auto& read) { applications_ = std::ssize(read.applications); });
   return {std::move(view), now + read_took_, urgent};
