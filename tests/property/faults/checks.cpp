@@ -9,10 +9,16 @@ namespace giveway::sim {
 namespace {
 
 constexpr Millis kSamplePeriod{250};
+constexpr Millis kOneMove{15'000};
 
 const std::string& IdOf(const Fleet::Member& member) { return member.driver.Work().identity.id; }
 
 std::int64_t HeldBy(const Fleet::Member& member) { return std::ssize(member.driver.Executors()); }
+
+std::int64_t WantedBy(const Fleet::Member& member) {
+  const int wanted = member.driver.Wanted();
+  return std::min(wanted, member.driver.Work().identity.max_executors.value_or(wanted));
+}
 
 // Each of these returns what is wrong, or nothing.
 
@@ -52,7 +58,7 @@ std::string DoesNotShare(const policy::Settings& settings, const Fleet::Member& 
   if (member.agent == nullptr) return "it has no agent";
   if (!member.problem.empty()) return member.problem;
   const std::int64_t held = HeldBy(member);
-  if (held >= member.driver.Wanted()) return "";
+  if (held >= WantedBy(member)) return "";
   for (const policy::Resources& room : cluster.FreeRoom()) {
     if (room.millicores > 0) return "it waits beside free room: " + member.Waiting();
   }
@@ -62,7 +68,7 @@ std::string DoesNotShare(const policy::Settings& settings, const Fleet::Member& 
   for (const Fleet::Member& donor : fleet.Members()) {
     const std::int64_t left = HeldBy(donor) - 1;
     // Everybody is owed a first executor. Beyond that, the donor must not end up the poorer.
-    const bool owes = left >= 1 && (held == 0 || left >= donor.driver.Wanted() ||
+    const bool owes = left >= 1 && (held == 0 || left >= WantedBy(donor) ||
                                     left * weight(member) >= (held + 1) * weight(donor));
     if (owes && CanGiveBack(settings, donor)) {
       return fmt::format("it holds {} and {} holds {}: {}", held, IdOf(donor), left + 1,
@@ -81,13 +87,20 @@ Verdict PlayAndCheck(const Scenario& scenario, Fleet::Options agents) {
     if (wrong.empty()) return;
     verdict.broken.try_emplace(check, fmt::format("{} at {} ms: {}", id, time.count(), wrong));
   };
-  const Millis resumed = CalmFrom(scenario) + kResumesWithin;
+  const Millis calm = CalmFrom(scenario);
+  Millis resumed = calm + kResumesWithin;
   const policy::Settings& settings = SettingsAt(scenario, resumed);
   const auto inspect = [&](Millis now, const Fleet& fleet, const Cluster& cluster) {
     for (const Fleet::Member& member : fleet.Members()) {
       if (!member.driver.Running()) continue;
       note("no cap outlives its agent", IdOf(member), now,
            CapOutlivesItsAgent(scenario, member, now));
+      // A cache that grew during its drain may have found no place. The plugin then leaves that
+      // executor alone for a while, faults or none.
+      for (const auto& [id, executor] : member.driver.Executors()) {
+        if (now < calm + kResumesWithin)
+          resumed = std::max(resumed, executor.pinned_until + kOneMove);
+      }
       if (now < resumed) continue;
       note("sharing resumes", IdOf(member), now, DoesNotShare(settings, member, fleet, cluster));
     }

@@ -27,12 +27,14 @@ policy::Settings DrawWeights(Chance& chance, const std::vector<Workload>& worklo
 
 Workload DrawApplication(Chance& chance, int number, bool in_a_crowd) {
   Workload workload{.arrives = number == 1 ? 0s : 5s + chance.UpTo(30s),
-                    .wants = chance.OneIn(3) ? Between(chance, 1, 3) : 100,
+                    .wants = chance.OneIn(5) ? 1 : 100,
                     .task = 1s + chance.UpTo(2s)};
   policy::Application& identity = workload.identity;
   identity.id = identity.user = identity.consumer = "app" + std::to_string(number);
   identity.executor_size = {.millicores = 1000, .memory_mib = 1024};
   identity.keeps = {.shuffle = true, .disk_blocks = true};
+  // Not by a short backlog, for which the policy rightly finds that a move would not pay.
+  if (chance.OneIn(5)) identity.max_executors = Between(chance, 2, 3);
   if (in_a_crowd) workload.wants = 0;
   if (in_a_crowd || chance.OneIn(2)) return workload;
 
@@ -74,8 +76,8 @@ Scenario DrawFaultyScenario(std::uint64_t seed) {
   Scenario scenario{.seed = seed, .view_lag = chance.OneIn(4) ? chance.UpTo(2s) : 0s};
   for (int number = Between(chance, 1, 2); number > 0; --number) {
     const int cores = Between(chance, 2, 4);
-    scenario.nodes.push_back(
-        {.id = "node" + std::to_string(number), .capacity = {cores * 1000L, cores * 1024L}});
+    const std::string id = "node" + std::to_string(number);
+    scenario.nodes.push_back({.id = id, .host = id, .capacity = {cores * 1000L, cores * 1024L}});
   }
   const int busy = Between(chance, 2, 4);
   // Now and then there are enough for wake lists.
