@@ -16,8 +16,6 @@ constexpr Millis kDecisionLifePerApplication = 14ms;
 // An application that lacks nothing can wait to be named in a wake list.
 constexpr int kLongerIfContent = 4;
 constexpr Millis kLongestPastUseStands = 60s;
-// More demand is not urgent from an application that already lacks this many executors.
-constexpr int kAmpleShortfall = 8;
 
 // What other agents should hear of at once when it changes. Demand beyond the next executor is left
 // out, because a busy application's falls with every task; and so is a cap that holds nothing back,
@@ -161,14 +159,8 @@ Result<> Agent::Publish(const driver::Report& report, bool at_once) {
   record_.dry_run = parts_.dry_run;
   record_.reclaims = report.reclaims;
 
-  const int wanted = report.application.wanted.value_or(0);
-  const bool wants_more =
-      wanted > published_wanted_ &&
-      published_wanted_ - std::ssize(report.application.executors) < kAmpleShortfall;
   const std::uint64_t gist = Gist(record_);
-  const bool urgent = at_once || wants_more || gist != published_gist_;
-  published_gist_ = gist;
-  published_wanted_ = wanted;
+  const bool urgent = std::exchange(published_gist_, gist) != gist || at_once;
   if (urgent) {
     source_.Hurry();
     decision_holds_until_.reset();

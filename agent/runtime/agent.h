@@ -86,7 +86,6 @@ class Agent {
   policy::Millis past_use_stands_until_{0};
   std::string placement_note_;
   std::optional<std::uint64_t> published_gist_;
-  int published_wanted_ = 0;
 };
 
 }  // namespace giveway::runtime
