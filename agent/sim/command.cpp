@@ -41,13 +41,14 @@ class Progress {
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
 };
 
-std::vector<Outcome> SimulateAll(const Scenario& scenario) {
+Result<std::vector<Outcome>> SimulateAll(const Scenario& scenario) {
   Progress progress;
   std::vector<Outcome> outcomes;
   outcomes.reserve(kEverySharing.size());
   for (const Sharing sharing : kEverySharing) {
     outcomes.push_back(Simulate(scenario, sharing,
                                 {.progress = [&](double done) { progress.Show(sharing, done); }}));
+    if (!outcomes.back().fits) return ErrorOf(outcomes.back().fits);
   }
   return outcomes;
 }
@@ -59,11 +60,12 @@ Result<> Run(const Options& options) {
   if (!scenario) return ErrorOf(scenario);
   for (const std::string& warning : scenario->warnings) log::Warning("{}", warning);
   if (options.seed) scenario->seed = *options.seed;
-  const std::vector<Outcome> outcomes = SimulateAll(*scenario);
+  const auto outcomes = SimulateAll(*scenario);
+  if (!outcomes) return ErrorOf(outcomes);
   auto printed = WriteAll(STDOUT_FILENO, "the standard output",
-                          (options.json ? JsonReport : TextReport)(*scenario, outcomes));
+                          (options.json ? JsonReport : TextReport)(*scenario, *outcomes));
   if (!printed || options.svg.empty()) return printed;
-  return WriteFile(options.svg, Picture(*scenario, outcomes));
+  return WriteFile(options.svg, Picture(*scenario, *outcomes));
 }
 
 }  // namespace giveway::sim

@@ -11,6 +11,7 @@
 #include "agent/config/settings.h"
 #include "agent/config/table.h"
 #include "agent/policy/placement.h"
+#include "agent/sim/model/size.h"
 
 namespace giveway::sim {
 namespace {
@@ -31,7 +32,7 @@ std::string Numbered(const std::string& name, int number, int count) {
   return count == 1 ? name : fmt::format("{}-{}", name, number);
 }
 
-void CheckSize(const Table& table, const policy::Resources& size) {
+void CheckAmounts(const Table& table, const policy::Resources& size) {
   if (size.millicores > kMostOnOneNode) table.Refuse("cores", "'cores' is more than any node has");
   if (size.memory_mib > kMostOnOneNode)
     table.Refuse("memory", "'memory' is more than any node has");
@@ -48,7 +49,7 @@ std::vector<policy::Node> ReadNodes(const Table& root) {
     if (node.capacity.millicores == 0)
       table.Refuse("cores", "a node needs cores, such as cores = 8");
     if (!table.Has("memory")) node.capacity.memory_mib = kMostOnOneNode;
-    CheckSize(table, node.capacity);
+    CheckAmounts(table, node.capacity);
     const int count = table.Int("count", 1, kMostNodes).value_or(1);
     cores += count * node.capacity.millicores / 1000;
     if (std::ssize(nodes) + count > kMostNodes || cores > kMostCores) {
@@ -124,7 +125,7 @@ policy::Application ReadIdentity(const Table& table, const Scenario& scenario) {
       table.Int("max_executors", std::max(identity.min_executors, 1), kUnlimitedDemand);
   if (table.Has("executor"))
     identity.executor_size = config::ReadResources(table.Child("executor"));
-  CheckSize(table.Child("executor"), identity.executor_size);
+  CheckAmounts(table.Child("executor"), identity.executor_size);
   identity.keeps.shuffle = table.Bool("shuffle_service").value_or(true);
   identity.keeps.disk_blocks = identity.keeps.shuffle && table.Bool("parking").value_or(true);
   return identity;
@@ -319,6 +320,8 @@ Result<Scenario> ReadScenario(const std::string& path) {
       scenario.faults.push_back(ReadFault(fault, scenario));
   });
   if (!read) return ErrorOf(read);
+  if (const auto fits = CheckSize(scenario); !fits)
+    return Misuse("{}: {}", path, fits.error().message);
   return scenario;
 }
 

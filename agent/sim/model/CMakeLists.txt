@@ -1,4 +1,4 @@
 giveway_library(giveway_sim_model
   SOURCES cluster.cpp departures.cpp driver.cpp fleet.cpp plugin.cpp process.cpp rivals.cpp
-          simulation.cpp storage.cpp store.cpp
+          simulation.cpp size.cpp storage.cpp store.cpp
   LINKS giveway_runtime)

@@ -122,12 +122,25 @@ void Fleet::Supervise(Member& member) {
     if (older_rules != member.older_rules) process.Stop();
     return;
   }
+  if (fits_) fits_ = CheckSize(PresentSize(), clock_.Now());
+  if (!fits_) return;
   member.older_rules = older_rules;
   process.Start([this, &member] {
-    RunAgent(member);
+    if (fits_) RunAgent(member);
     member.agent = nullptr;
     clock_.After(kRestartAfter, [this, &member] { Supervise(member); });
   });
+}
+
+Size Fleet::PresentSize() const {
+  Size size{.nodes = std::ssize(scenario_.nodes)};
+  for (const Member& member : members_) {
+    if (!member.driver.Running()) continue;
+    size.agents += member.driver.Work().has_agent ? 1 : 0;
+    ++size.applications;
+    size.executors += std::ssize(member.driver.Executors());
+  }
+  return size;
 }
 
 void Fleet::RunAgent(Member& member) {

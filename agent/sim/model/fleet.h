@@ -8,6 +8,7 @@
 
 #include "agent/runtime/agent.h"
 #include "agent/sim/model/cluster.h"
+#include "agent/sim/model/size.h"
 #include "agent/sim/model/store.h"
 #include "common/log.h"
 
@@ -50,12 +51,15 @@ class Fleet {
   [[nodiscard]] const std::deque<Member>& Members() const { return members_; }  // by workload
   [[nodiscard]] const Load& LoadSoFar() const { return load_; }
   [[nodiscard]] const std::vector<bool>& FaultsReached() const { return faults_.Reached(); }
+  // Once the cluster has outgrown the simulator, no more agents are started.
+  [[nodiscard]] const Result<>& Fits() const { return fits_; }
 
  private:
   class DriverLine;
   class ManagerLine;
 
   void Supervise(Member& member);
+  [[nodiscard]] Size PresentSize() const;
   void RunAgent(Member& member);
   void Log(std::string_view line) const;
   const cluster::View& ManagersView();
@@ -67,6 +71,7 @@ class Fleet {
   Chance chance_;
   Faults faults_;
   Load load_;
+  Result<> fits_;
   config::Config config_;
   config::Config changed_config_;
   StoreServer store_;

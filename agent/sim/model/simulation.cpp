@@ -70,6 +70,7 @@ Outcome Simulate(const Scenario& scenario, Sharing sharing, const Harness& harne
   FairnessMeter fairness(scenario);
   for (int sample = 1; sample <= harness.samples; ++sample) {
     clock.RunUntil(scenario.duration * sample / harness.samples);
+    if (fleet && !fleet->Fits()) return {.fits = fleet->Fits()};
     if (harness.measures_fairness) fairness.Sample(drivers, clock.Now());
     for (std::size_t index = 0; index < drivers.size(); ++index) {
       outcome.fates[index].timeline.push_back(HoldingOf(drivers[index]));

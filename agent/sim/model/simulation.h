@@ -38,6 +38,7 @@ struct Outcome {
   double fairness = 1;
   policy::Snapshot listing;                  // what the manager shows at the end
   std::vector<policy::Resources> free_room;  // by node, at the end
+  Result<> fits;                             // otherwise the run was cut short
   Load load;
   std::vector<bool> faults_reached;  // in the scenario's order
 };

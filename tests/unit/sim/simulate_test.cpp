@@ -5,6 +5,7 @@
 #include "agent/sim/command.h"
 #include "agent/sim/model/simulation.h"
 #include "agent/sim/reader.h"
+#include "agent/sim/report.h"
 #include "common/json.h"
 #include "tests/unit/config/scratch_file.h"
 
@@ -104,10 +105,16 @@ TEST(Examples, TurnsEndTheWaitThatStockSparkLeaves) {
 TEST(Examples, BurstsOfShortCellsCauseFewMovesAndSlotsFillTheGaps) {
   Scenario scenario = Read(Example("bursty-cells"));
   scenario.duration = 10min;
-  const Summary plain = Summarise(scenario, Simulate(scenario, Sharing::kGiveway));
-  EXPECT_LT(plain.reclaims, 100);
-  EXPECT_GT(plain.utilisation, 0.65);
-  EXPECT_LT(plain.median_job, 8s);
+  // The notebooks keep what they get in the first minutes, and that differs from seed to seed.
+  double utilisation = 0;
+  for (const int seed : {4, 3, 2, 1}) {
+    scenario.seed = seed;
+    const Summary plain = Summarise(scenario, Simulate(scenario, Sharing::kGiveway));
+    EXPECT_LT(plain.reclaims, 100);
+    EXPECT_LT(plain.median_job, 8s);
+    utilisation += plain.utilisation / 4;
+  }
+  EXPECT_GT(utilisation, 0.65);
   scenario.settings.drain_settings.max_slots = 6;
   const Summary lent = Summarise(scenario, Simulate(scenario, Sharing::kGiveway));
   EXPECT_GT(lent.utilisation, 0.85);
@@ -173,6 +180,16 @@ TEST(Command, PrintsJsonThatASeedRepeats) {
   EXPECT_NE(printed, Printed({.file = Example("demo"), .json = true, .seed = 2}));
 }
 
+TEST(Command, PassingRecordsByReferenceChangesNothing) {
+  Scenario scenario = Read(Example("faults"));
+  scenario.duration = 5min;
+  const auto played = [&](bool stored_format) {
+    return JsonReport(scenario, {Simulate(scenario, Sharing::kGiveway,
+                                          {.agents = {.stored_format = stored_format}})});
+  };
+  EXPECT_EQ(played(false), played(true));
+}
+
 TEST(Command, NamesStayText) {
   const ScratchFile scenario("[[node]]\ncores = 2\n[[app]]\nname = \"<b>&\\u001b\"");
   const ScratchFile svg("");
@@ -192,13 +209,47 @@ TEST(Scenario, AConsumerThatIsOnlyNamedHasWeightOne) {
               testing::ElementsAre(HasSubstr(R"(needs [consumer."q2"], or did you mean 'q1'?)")));
 }
 
-TEST(Scenario, AClaimThatThePlanRefusesIsToldOf) {
+TEST(Scenario, AClaimThatTheConfigurationRefusesIsToldOf) {
   const Scenario scenario = Read(ScratchFile(R"(
     consumer.prod.allow = "svc-*"
     node = [{ cores = 12 }]
     app = [{ name = "etl", consumer = "prod" }, { consumer = "prod", user = "svc-a" }])")
                                      .Path());
   EXPECT_THAT(scenario.warnings, testing::ElementsAre(HasSubstr("prod does not allow etl")));
+}
+
+TEST(Scenario, OneThatIsTooLargeIsRefusedAtOnce) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"node = [{ count = 150, cores = 8 }]\napp = [{ count = 300 }]", ""},
+      {"node = [{ count = 150, cores = 8 }]\napp = [{ count = 310 }]", "it has 310 agents"},
+      {"node = [{ cores = 8 }]\napp = [{ count = 2000, every = '1s', leaves = '1m' }]", ""},
+      {"node = [{ count = 20000, cores = 8 }]\napp = [{ wants = 20000 }]", ""},
+      {"node = [{ count = 20000, cores = 8 }]\napp = [{ wants = 20001 }]", "20001 executors"},
+  };
+  for (const auto& [text, message] : cases) {
+    const auto scenario = ReadScenario(ScratchFile(text).Path());
+    EXPECT_EQ(scenario.has_value(), *message == '\0') << text;
+    EXPECT_THAT(scenario ? "" : scenario.error().message, HasSubstr(message));
+  }
+}
+
+TEST(Scenario, OneWhoseApplicationsPileUpIsCutShort) {
+  // Each would be done in two seconds, if its executor fitted anywhere.
+  const ScratchFile file(R"(
+    node = [{ count = 1, cores = 1 }]
+    [[app]]
+    count = 1700
+    agent = false
+    every = "10ms"
+    executor.cores = 2
+    phases = [{ tasks = 1 }]
+    [[app]]
+    count = 300
+    arrives = "20s"
+    executor.cores = 2
+    phases = [{ tasks = 1 }])");
+  ASSERT_TRUE(ReadScenario(file.Path()));
+  EXPECT_THAT(sim::Run({.file = file.Path()}).error().message, HasSubstr("too large: at 20 s"));
 }
 
 TEST(Scenario, AMistakeGetsItsLineAndARemedy) {
