@@ -47,7 +47,7 @@ class Driver {
   [[nodiscard]] virtual Result<Report> Read() = 0;
   [[nodiscard]] virtual Result<> Send(const Orders& orders) = 0;
   // Calls `on_event`, from any thread, whenever the driver has news, for as long as this lives.
-  virtual void Follow(std::function<void()> /*on_event*/) {}
+  virtual void Follow(const std::function<void()>& /*on_event*/) {}
 };
 
 }  // namespace giveway::driver

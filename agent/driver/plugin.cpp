@@ -58,10 +58,9 @@ class Plugin final : public Driver {
     return Accepted(client_.PostJson(url_ + "/orders", json::Encode(orders))).map([](auto&&) {});
   }
 
-  void Follow(std::function<void()> on_event) override {
-    events_ = std::jthread([this, on_event = std::move(on_event)](const std::stop_token& stop) {
-      FollowEvents(stop, on_event);
-    });
+  void Follow(const std::function<void()>& on_event) override {
+    events_ = std::jthread(
+        [this, on_event](const std::stop_token& stop) { FollowEvents(stop, on_event); });
   }
 
  private:

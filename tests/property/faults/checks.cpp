@@ -80,7 +80,7 @@ std::string DoesNotShare(const policy::Settings& settings, const Fleet::Member& 
 
 }  // namespace
 
-Verdict PlayAndCheck(const Scenario& scenario, Fleet::Options agents) {
+Verdict PlayAndCheck(const Scenario& scenario, const Fleet::Options& agents) {
   Verdict verdict;
   const auto note = [&](const char* check, const std::string& id, Millis time,
                         const std::string& wrong) {
@@ -106,7 +106,7 @@ Verdict PlayAndCheck(const Scenario& scenario, Fleet::Options agents) {
     }
   };
   verdict.outcome = Simulate(scenario, Sharing::kGiveway,
-                             {.agents = std::move(agents),
+                             {.agents = agents,
                               .samples = static_cast<int>(scenario.duration / kSamplePeriod),
                               .measures_fairness = false,
                               .inspect = inspect});

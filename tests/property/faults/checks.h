@@ -14,6 +14,6 @@ struct Verdict {
 };
 
 // For a scenario from DrawFaultyScenario.
-[[nodiscard]] Verdict PlayAndCheck(const Scenario& scenario, Fleet::Options agents);
+[[nodiscard]] Verdict PlayAndCheck(const Scenario& scenario, const Fleet::Options& agents);
 
 }  // namespace giveway::sim
