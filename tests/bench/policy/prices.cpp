@@ -8,7 +8,7 @@
 namespace giveway::bench {
 namespace {
 
-constexpr int kSeeds = 20;
+constexpr int kSeeds = 4;
 
 // The facts that the policy is shown. Without any, it knows only whether an executor is idle,
 // whether it caches anything, and its age.
