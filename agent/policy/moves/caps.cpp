@@ -1,6 +1,7 @@
 #include "agent/policy/moves/caps.h"
 
 #include <algorithm>
+#include <set>
 
 namespace giveway::policy {
 namespace {
@@ -11,6 +12,8 @@ struct Pressure {
   bool room_changes_hands = false;
   int waiting = 0;
   bool uncappable_waits = false;
+  bool first_executor_waits = false;  // for a drain
+  std::set<int> awaited_shapes;       // likewise
 };
 
 bool Waits(const ApplicationState& application, const Outcome& outcome) {
@@ -28,8 +31,19 @@ Pressure PressureIn(const Cluster& cluster, int pool, const std::vector<Outcome>
     ++pressure.waiting;
     pressure.lacks_room |= outcomes[index].lacks_room;
     pressure.uncappable_waits |= application.Uncappable() > application.Planned();
+    if (application.granted_later > 0) {
+      pressure.first_executor_waits |= application.kept + application.granted_now == 0;
+      pressure.awaited_shapes.insert(application.shape);
+    }
   }
   return pressure;
+}
+
+bool FitsInAnothersRoom(int shape, const Pressure& pressure, const Cluster& cluster) {
+  return std::any_of(
+      pressure.awaited_shapes.begin(), pressure.awaited_shapes.end(), [&](int other) {
+        return other != shape && cluster.shapes[shape].size.FitsIn(cluster.shapes[other].size);
+      });
 }
 
 // The manager might put its next executor there, and the larger one would need another drain.
@@ -59,10 +73,9 @@ std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster, const Moves& 
     const Outcome& outcome = outcomes[index];
     if (!application.movable) continue;
     bool capped = outcome.limited || outcome.leaving > 0 || outcome.granted_over_limit > 0;
-    // Room that a drain has yet to free is asked for only for a first executor, since the manager
-    // would hand over any room, another beneficiary's too. But an application with no cap is asking
-    // already, and would be first.
-    bool asks_early = false;
+    // Asking early for room that a drain will free saves a round of decisions. But the manager
+    // would hand it any room, so it is done only where that cannot rob another beneficiary.
+    bool asks_early = true;
     // With no request waiting there would be no new node, and so it might never start.
     bool asks_for_a_node =
         may_grow && outcome.lacks_room && !outcome.limited && application.kept == 0;
@@ -71,7 +84,9 @@ std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster, const Moves& 
       const Pressure& pressure = pressures[membership.pool];
       capped |= pressure.lacks_room && pressure.waiting > (Waits(application, outcome) ? 1 : 0);
       asks_for_a_node &= !pressure.room_changes_hands;
-      asks_early |= pressure.uncappable_waits;
+      asks_early &=
+          pressure.uncappable_waits || (!pressure.first_executor_waits &&
+                                        !FitsInAnothersRoom(application.shape, pressure, cluster));
     }
     if (!capped) continue;
     const int sure = application.kept + application.granted_now;

@@ -183,9 +183,9 @@ bool MeasureSimulation(const sim::Scenario& scenario) {
   const double started = ProcessorSeconds();
   for (const sim::Sharing sharing : sim::kEverySharing) std::ignore = Simulate(scenario, sharing);
   const double seconds = ProcessorSeconds() - started;
-  fmt::print("\n{} consumers on {} nodes, simulated in all four ways: {:.1f} s\n  Target: 30 s\n",
+  fmt::print("\n{} consumers on {} nodes, simulated in all four ways: {:.1f} s\n  Target: 10 s\n",
              scenario.settings.consumers.size(), scenario.nodes.size(), seconds);
-  return seconds <= 30;
+  return seconds <= 10;
 }
 
 }  // namespace giveway::bench

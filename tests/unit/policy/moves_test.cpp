@@ -252,15 +252,10 @@ TEST(Hold, AnOlderBeneficiaryDoesNotAskForANewcomersRoom) {
   EXPECT_EQ(world.Of("new").cap, 1);
 }
 
-TEST(Hold, ABeneficiaryAsksEarlyOnlyIfOneWithNoCapIsAskingToo) {
+TEST(Hold, ABeneficiaryAsksForItsRoomBeforeThatIsFree) {
   World world(12);
   World::Give(world.Add("taker", 2), 1);
-  World::Give(world.Add("batch", 100), 4).executors[0].draining = {.beneficiary = "taker"};
-  Application& plain = World::Give(world.Add("plain", 1), 1);
-  plain.fixed = "it has no agent";
-  world.After();
-  EXPECT_EQ(world.Of("taker").cap, 1);
-  plain.wanted = 2;
+  World::Give(world.Add("batch", 100), 5).executors[0].draining = {.beneficiary = "taker"};
   world.After();
   EXPECT_EQ(world.Of("taker").cap, 2);
 }

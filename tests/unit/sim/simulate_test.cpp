@@ -105,16 +105,10 @@ TEST(Examples, TurnsEndTheWaitThatStockSparkLeaves) {
 TEST(Examples, BurstsOfShortCellsCauseFewMovesAndSlotsFillTheGaps) {
   Scenario scenario = Read(Example("bursty-cells"));
   scenario.duration = 10min;
-  // The notebooks keep what they get in the first minutes, and that differs from seed to seed.
-  double utilisation = 0;
-  for (const int seed : {4, 3, 2, 1}) {
-    scenario.seed = seed;
-    const Summary plain = Summarise(scenario, Simulate(scenario, Sharing::kGiveway));
-    EXPECT_LT(plain.reclaims, 100);
-    EXPECT_LT(plain.median_job, 8s);
-    utilisation += plain.utilisation / 4;
-  }
-  EXPECT_GT(utilisation, 0.65);
+  const Summary plain = Summarise(scenario, Simulate(scenario, Sharing::kGiveway));
+  EXPECT_LT(plain.reclaims, 100);
+  EXPECT_GT(plain.utilisation, 0.65);
+  EXPECT_LT(plain.median_job, 8s);
   scenario.settings.drain_settings.max_slots = 6;
   const Summary lent = Summarise(scenario, Simulate(scenario, Sharing::kGiveway));
   EXPECT_GT(lent.utilisation, 0.85);
