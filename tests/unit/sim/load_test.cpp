@@ -35,11 +35,11 @@ Load LoadOnceSettled(const Scenario& scenario) {
 }
 
 // Application 0 leads and is content, 1 holds the rest, and 2 gets its first work at `begins`.
-Millis UntilRoomIsMade(Millis begins, std::vector<Fault> faults = {}) {
+Millis UntilRoomIsMade(Millis begins, const std::vector<Fault>& faults = {}) {
   Scenario scenario = Contented(3);
   scenario.workloads[1].wants = 100;
   scenario.workloads[2].phases = {{.idle = begins - scenario.workloads[2].arrives}, {.tasks = 100}};
-  scenario.faults = std::move(faults);
+  scenario.faults = faults;
   scenario.duration = begins + 20s;
   return Simulate(scenario, Sharing::kGiveway).fates[1].tally.reclaims.at(0).decided - begins;
 }
