@@ -75,6 +75,7 @@ class Planner {
   }
 
   void Serve(int pool) {
+    newcomer_is_next_ = false;
     std::vector<int> leaves;
     for (const int index : cluster_.pools[pool].applications) {
       const ApplicationState& application = cluster_.applications[index];
@@ -158,7 +159,7 @@ class Planner {
     for (const Membership& membership : taker.memberships) {
       if (membership.pool > pool && FreeRoom(application, membership.pool) != kNone) return false;
     }
-    if (OutOfDrains()) {
+    if (OutOfDrains() || (newcomer_is_next_ && taker.Planned() > 0)) {
       outcome.obstacle.Raise({kDrainBound});
       return false;
     }
@@ -170,6 +171,7 @@ class Planner {
     // Until it has shown that it can use room, one release is all that may be in vain.
     if (draft_.paced && (taker.held == 0 || taker.in_doubt) && taker.Planned() > taker.kept) {
       outcome.obstacle.Raise({kOneAtATime});
+      newcomer_is_next_ |= !taker.in_doubt && taker.unserved_for < kSlowDrain;
       return false;
     }
     draft_.Carry(*move, need);
@@ -204,6 +206,8 @@ class Planner {
   Draft& draft_;
   Cluster& cluster_;
   DrainsUnderWay under_way_;
+  // A needier application is about to ask for more. What others took now, they would give to it.
+  bool newcomer_is_next_ = false;
 };
 
 }  // namespace

@@ -8,8 +8,6 @@
 namespace giveway::policy {
 namespace {
 
-// After this long, a drain that still waits for tasks may be exchanged for a quicker one.
-constexpr Millis kSlowDrain{5000};
 // After this long, a drain no longer keeps its application's others from starting.
 constexpr Millis kStuckDrain{60'000};
 

@@ -8,6 +8,9 @@
 
 namespace giveway::policy {
 
+// After this long, a drain that still waits for tasks may be exchanged for a quicker one.
+inline constexpr Millis kSlowDrain{5000};
+
 class DrainsUnderWay {
  public:
   // Counts their executors as gone.

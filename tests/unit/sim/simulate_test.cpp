@@ -104,11 +104,11 @@ TEST(Examples, TurnsEndTheWaitThatStockSparkLeaves) {
 
 TEST(Examples, BurstsOfShortCellsCauseFewMovesAndSlotsFillTheGaps) {
   Scenario scenario = Read(Example("bursty-cells"));
-  scenario.duration = 10min;
   const Summary plain = Summarise(scenario, Simulate(scenario, Sharing::kGiveway));
   EXPECT_LT(plain.reclaims, 100);
   EXPECT_GT(plain.utilisation, 0.65);
   EXPECT_LT(plain.median_job, 8s);
+  scenario.duration = 10min;
   scenario.settings.drain_settings.max_slots = 6;
   const Summary lent = Summarise(scenario, Simulate(scenario, Sharing::kGiveway));
   EXPECT_GT(lent.utilisation, 0.85);
