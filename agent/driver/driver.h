@@ -25,6 +25,7 @@ struct Orders {
   std::vector<std::string> kills;  // draining executors whose tasks end now, unless one has before
   std::map<std::string, int> borrowed_slots;  // by executor
   bool warm = false;
+  std::vector<std::string> holds;  // draining executors that are not to end yet
 
   static void Fields(auto& self, auto&& field) {
     field("report_clock_ms", self.report_clock_ms);
@@ -37,6 +38,7 @@ struct Orders {
     field("kills", self.kills);
     field("borrowed_slots", self.borrowed_slots);
     field("warm", self.warm);
+    field("holds", self.holds);
   }
 };
 

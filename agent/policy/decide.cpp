@@ -87,7 +87,8 @@ Decided Decide(const Settings& settings, const Snapshot& snapshot, const Memory&
   Timer timer;
   History history(settings, snapshot, memory, cluster, timer);
   const int self = cluster.Find(snapshot.self);
-  ThrashGuard thrash_guard = ReviewThrashGuard(memory.thrash_guard, settings, self, cluster);
+  ThrashGuard thrash_guard =
+      ReviewThrashGuard(memory.thrash_guard, settings, self, snapshot.now, cluster);
   BuildShareTrees(cluster);
   Decision decision{.standings = PresentStandings(cluster)};
   for (std::size_t index = 0; index < decision.standings.size(); ++index) {

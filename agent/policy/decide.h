@@ -10,7 +10,7 @@
 namespace giveway::policy {
 
 // Agents of different versions share by the rules of the oldest. See Snapshot::first_rules.
-inline constexpr int kRulesVersion = 2;
+inline constexpr int kRulesVersion = 3;
 
 struct Decided {
   Decision decision;

@@ -120,6 +120,7 @@ struct Standing {
   bool warm = false;                          // Spark's idle time-out is to leave it an executor
   int ask_for = 0;  // executors to ask the manager for at once, without Spark's ramp
   std::vector<std::string> overdue;  // draining executors whose tasks the manager is about to kill
+  std::vector<std::string> holds;    // and those that are not to end yet, even when they are empty
 
   static void Fields(auto& self, auto&& field) {
     field("application", self.application);
@@ -136,6 +137,7 @@ struct Standing {
     field("warm", self.warm);
     field("ask_for", self.ask_for);
     field("overdue", self.overdue);
+    field("holds", self.holds);
   }
 };
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "agent/policy/snapshot.h"
 
@@ -43,16 +44,22 @@ struct ThrashGuard {
   struct Record {
     int donor_held = 0;  // after the last one
     int taker_peak = 0;
-    int repeats = 0;  // that got neither further than before
+    int repeats = 0;          // that got neither further than before
+    Millis at{0};             // of the last one
+    std::int64_t demand = 0;  // a digest of what those two wanted then
+    std::int64_t others = 0;  // and of what all did
 
     static void Fields(auto& self, auto&& field) {
       field("donor_held", self.donor_held);
       field("taker_peak", self.taker_peak);
       field("repeats", self.repeats);
+      field("at_ms", self.at);
+      field("demand", self.demand);
+      field("others", self.others);
     }
   };
 
-  std::int64_t circumstances = 0;                // a digest of those under which the records hold
+  std::int64_t circumstances = 0;                // a digest of the nodes and the configuration
   std::map<std::string, std::string> under_way;  // beneficiaries by executor
   std::map<std::string, Record> by_beneficiary;
 
@@ -69,6 +76,7 @@ struct Memory {
   std::int64_t past_use = 0;  // the own application's recent share of the cluster, in billionths
   std::map<std::string, PastDemand> applications;
   ThrashGuard thrash_guard;
+  std::vector<Turn> turns;  // as of `decided_at`
 
   static void Fields(auto& self, auto&& field) {
     field("decided_at_ms", self.decided_at);
@@ -76,6 +84,7 @@ struct Memory {
     field("past_use", self.past_use);
     field("applications", self.applications);
     field("gifts", self.thrash_guard);
+    field("turns", self.turns);
   }
 };
 

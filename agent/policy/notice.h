@@ -2,10 +2,31 @@
 // that agents with different pasts still agree.
 #pragma once
 
+#include <chrono>
+#include <cstdint>
 #include <string>
 #include <vector>
 
 namespace giveway::policy {
+
+// A user's last turn with an executor, while users take turns.
+struct Turn {
+  std::string user;  // after its consumer's path, if it has one
+  std::chrono::milliseconds length{0};
+  std::int64_t size = 0;                // of that executor, in billionths of the cluster
+  std::chrono::milliseconds waited{0};  // since it ended
+  bool ended = false;
+
+  bool operator==(const Turn&) const = default;
+
+  static void Fields(auto& self, auto&& field) {
+    field("user", self.user);
+    field("length_ms", self.length);
+    field("size", self.size);
+    field("waited_ms", self.waited);
+    field("ended", self.ended);
+  }
+};
 
 struct Notice {
   int past_use = 0;                      // its recent share of the cluster, in ten-thousandths
@@ -13,6 +34,7 @@ struct Notice {
   std::vector<std::string> passed_over;  // applications that this agent saw leave room unused
   std::vector<std::string> refused;      // beneficiaries for which it kept giving way in vain
   bool at_limit = false;                 // its configuration lets it grow no further
+  std::vector<Turn> turns;               // of all users, by name; only from the oldest application
 
   bool operator==(const Notice&) const = default;
 
@@ -22,6 +44,7 @@ struct Notice {
     field("passed_over", self.passed_over);
     field("refused", self.refused);
     field("at_limit", self.at_limit);
+    field("turns", self.turns);
   }
 };
 

@@ -97,6 +97,8 @@ struct Draining {
   bool recallable = false;  // it only waits for tasks so far, and can be called off
   bool emptied = false;     // its data has moved, and it waits for others' tasks that read from it
   bool copying = false;     // it can be called off too, but the copies were then made in vain
+  bool held = false;  // its orders keep it alive until the rest of its beneficiary's room is ready
+  std::optional<Millis> ready_for;  // since nothing but those orders has kept it from ending
 
   static void Fields(auto& self, auto&& field) {
     field("beneficiary", self.beneficiary);
@@ -104,6 +106,8 @@ struct Draining {
     field("recallable", self.recallable);
     field("emptied", self.emptied);
     field("copying", self.copying);
+    field("held", self.held);
+    field("ready_for_ms", self.ready_for);
   }
 };
 
@@ -261,8 +265,9 @@ struct Snapshot {
   bool may_grow = false;     // an autoscaler may add nodes for the requests that wait
   std::vector<Node> nodes;
   std::vector<Application> applications;
-  // Some agent knows neither warm executors nor whether a move pays. All then choose donors as it
-  // does, or each could leave a move to the other.
+  // Some agent is of the first release. It knows no warm executors and not whether a move pays,
+  // owes a first executor to each application, and holds no executor for another. All then choose
+  // donors as it does, or each could leave a move to the other.
   bool first_rules = false;
 
   static void Fields(auto& self, auto&& field) {
