@@ -27,6 +27,8 @@ struct Record {
   std::map<std::string, policy::Price> prices;  // of giving back each executor, by its id
   std::vector<policy::Reclaim> reclaims;
   int rules_version = 1;  // of its agent's policy
+  // Its configuration has shares of its own. The hash cannot tell `weight = 1` from no weight.
+  bool replaces_queues = false;
 
   static void Fields(auto& self, auto&& field) {
     field("version", self.version);
@@ -39,6 +41,7 @@ struct Record {
     field("prices", self.prices);
     field("reclaims", self.reclaims);
     field("rules_version", self.rules_version);
+    field("replaces_queues", self.replaces_queues);
   }
 };
 

@@ -14,7 +14,7 @@
 
 namespace giveway::cluster {
 
-// A consumer that the manager itself defines. They count where the configuration has none.
+// A consumer that the manager itself defines. They count unless the configuration has shares.
 struct Queue {
   std::string name;      // as in Application::queue
   std::string consumer;  // its path in the tree, such as "research/notebooks"
@@ -57,6 +57,7 @@ struct View {
   std::vector<Queue> queues;  // those with applications, and their parents, which come first
   // Applications whose executors the manager does not list. Their agents' word is taken.
   std::vector<std::string> hidden;
+  std::vector<std::string> unknown_unix_groups;  // that were asked for, and the reader's host lacks
 
   static void Fields(auto& self, auto&& field) {
     field("url", self.url);
@@ -68,6 +69,7 @@ struct View {
     field("booking", self.booking);
     field("queues", self.queues);
     field("hidden", self.hidden);
+    field("unknown_unix_groups", self.unknown_unix_groups);
   }
 };
 

@@ -22,6 +22,8 @@ struct ClusterAccess {
   std::string user;  // for YARN's simple authentication
   // The Spark or Hadoop settings that concern the manager, where a driver reports them.
   std::map<std::string, std::string> settings;
+  // Patterns. Whoever reads the manager looks up which of these groups each account is in.
+  std::vector<std::string> unix_groups;
 
   [[nodiscard]] std::string FirstUrl() const { return urls.empty() ? "" : urls.front(); }
   bool operator==(const ClusterAccess&) const = default;

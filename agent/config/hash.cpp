@@ -12,11 +12,18 @@ namespace {
 // These count only where they differ from their defaults.
 constexpr auto kAddedSettings = std::to_array<std::string_view>(
     {"first_executor_within_ms", "max_slots", "reserve_slots", "lend_after_ms"});
-// It follows from whether `park_after` is stated, which the first release could not tell.
-constexpr std::string_view kDerivedSetting = "warm_for_ms";
+// And these only where they are not empty.
+constexpr auto kAddedLists = std::to_array<std::string_view>(
+    {"allow_unix_groups", "allow_ids", "other_users", "other_queues", "other_names", "other_tags",
+     "unix_groups", "ids"});
+// These follow from which keys are stated, which the first release could not tell.
+constexpr auto kDerivedSettings =
+    std::to_array<std::string_view>({"warm_for_ms", "adds_to_queues"});
 
 bool IsLeftOut(std::string_view name, const auto& value) {
-  if (std::ranges::count(kAddedSettings, name) == 0) return name == kDerivedSetting;
+  if (std::ranges::count(kDerivedSettings, name) > 0) return true;
+  if (std::ranges::count(kAddedLists, name) > 0) return json::Encode(value) == "[]";
+  if (std::ranges::count(kAddedSettings, name) == 0) return false;
   bool is_default = false;
   const policy::DrainSettings defaults;
   policy::DrainSettings::Fields(defaults, [&](std::string_view other, const auto& usual) {
@@ -31,8 +38,12 @@ void WriteHashed(json::Writer& out, const T& value) {
     out.BeginObject();
     for (const auto& [path, consumer] : value) WriteHashed(out.Key(path), consumer);
     out.EndObject();
+  } else if constexpr (std::same_as<T, std::vector<policy::Rule>>) {
+    out.BeginArray();
+    for (const policy::Rule& rule : value) WriteHashed(out, rule);
+    out.EndArray();
   } else if constexpr (std::same_as<T, policy::Settings> || std::same_as<T, policy::Consumer> ||
-                       std::same_as<T, policy::DrainSettings>) {
+                       std::same_as<T, policy::Rule> || std::same_as<T, policy::DrainSettings>) {
     out.BeginObject();
     T::Fields(value, [&](const char* name, const auto& field) {
       if (!IsLeftOut(name, field)) WriteHashed(out.Key(name), field);

@@ -15,10 +15,11 @@ namespace giveway::policy {
 struct Placement {
   std::string_view consumer;  // a key of the settings; empty: it shares as its user, at the top
   const DrainSettings* drain_settings = nullptr;
-  std::string note;  // why its claim was refused
+  std::string note;  // why it may not be where it was meant to be
 };
 
-// Its own claim if that is allowed, or else the first rule that matches and is allowed.
+// The first of these whose consumer allows it: a rule that names its id, its own claim, any other
+// rule that matches.
 [[nodiscard]] Placement Place(const Settings& settings, const Application& application);
 
 [[nodiscard]] bool InGroup(const Group& group, const Node& node);

@@ -109,22 +109,34 @@ struct Group {
 
 // With what it inherits from its parents filled in.
 struct Consumer {
-  std::vector<std::string> allow;  // patterns of accounts; empty: anybody
+  std::vector<std::string> allow;  // patterns of accounts
   DrainSettings drain_settings;
+  // Any one pattern of the three lists lets an application in. With none at all, anybody may be.
+  std::vector<std::string> allow_unix_groups;
+  std::vector<std::string> allow_ids;
 
   static void Fields(auto& self, auto&& field) {
     field("allow", self.allow);
     field("manners", self.drain_settings);
+    field("allow_unix_groups", self.allow_unix_groups);
+    field("allow_ids", self.allow_ids);
   }
 };
 
-// Places the applications that match all of its patterns. An empty pattern matches anything.
+// Places the applications that match one pattern of each kind that it has.
 struct Rule {
   std::string user;
   std::string queue;
   std::string name;
   std::string tag;
   std::string consumer;
+  // The stored format has one pattern in each member above, so the rest of a list stands apart.
+  std::vector<std::string> other_users;
+  std::vector<std::string> other_queues;
+  std::vector<std::string> other_names;
+  std::vector<std::string> other_tags;
+  std::vector<std::string> unix_groups;
+  std::vector<std::string> ids;
 
   static void Fields(auto& self, auto&& field) {
     field("user", self.user);
@@ -132,6 +144,12 @@ struct Rule {
     field("name", self.name);
     field("tag", self.tag);
     field("consumer", self.consumer);
+    field("other_users", self.other_users);
+    field("other_queues", self.other_queues);
+    field("other_names", self.other_names);
+    field("other_tags", self.other_tags);
+    field("unix_groups", self.unix_groups);
+    field("ids", self.ids);
   }
 };
 
@@ -146,6 +164,8 @@ struct Settings {
   std::vector<Rule> rules;                    // the first match counts
   std::map<std::string, Group> groups;        // a node is in the first that matches it
   Group ungrouped;                            // every other node
+  // The consumers state only how executors change hands, so a manager's queues still give shares.
+  bool adds_to_queues = false;
 
   static void Fields(auto& self, auto&& field) {
     field("demand_delay_ms", self.demand_delay);
@@ -157,6 +177,7 @@ struct Settings {
     field("rules", self.rules);
     field("groups", self.groups);
     field("ungrouped", self.ungrouped);
+    field("adds_to_queues", self.adds_to_queues);
   }
 };
 

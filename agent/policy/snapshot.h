@@ -226,6 +226,12 @@ struct Application {
   std::optional<PreemptionRequest> preemption_request;
   std::optional<Work> work;  // only the plugin knows it
 
+  // Those of its account that the configuration names, by the word of whoever read the manager.
+  // Absent if that is not known.
+  std::optional<std::vector<std::string>> unix_groups;
+  // If not empty: it shares in this consumer, and a claim or a rule only chooses drain settings.
+  std::string queue_consumer;
+
   static void Fields(auto& self, auto&& field) {
     field("id", self.id);
     field("name", self.name);
@@ -254,6 +260,8 @@ struct Application {
     field("held_back", self.held_back);
     field("ultimatum", self.preemption_request);
     field("work", self.work);
+    field("unix_groups", self.unix_groups);
+    field("queue_consumer", self.queue_consumer);
   }
 };
 
