@@ -11,7 +11,7 @@ namespace giveway::policy {
 
 // A user's last turn with an executor, while users take turns.
 struct Turn {
-  std::string user;  // after its consumer's path, if it has one
+  std::int64_t user = 0;  // a digest of the names of the user and the consumer
   std::chrono::milliseconds length{0};
   std::int64_t size = 0;                // of that executor, in billionths of the cluster
   std::chrono::milliseconds waited{0};  // since it ended
@@ -34,7 +34,7 @@ struct Notice {
   std::vector<std::string> passed_over;  // applications that this agent saw leave room unused
   std::vector<std::string> refused;      // beneficiaries for which it kept giving way in vain
   bool at_limit = false;                 // its configuration lets it grow no further
-  std::vector<Turn> turns;               // of all users, by name; only from the oldest application
+  std::vector<Turn> turns;               // of all users, sorted; only from the oldest application
 
   bool operator==(const Notice&) const = default;
 
