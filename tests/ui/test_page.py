@@ -25,7 +25,8 @@ def test_it_follows_a_give_way_and_remembers_it(page, stage, watch):
     notebook = stage.add("notebook", "alice", holds=0, wanted=100)
     stage.publish()
     waiter = page.locator("#waiting li").first
-    expect(waiter).to_contain_text("Holds 0 executors, share 2, wants 100: etl gives nothing back")
+    reason = f"etl (user batch, id {etl.id}) gives nothing back"
+    expect(waiter).to_contain_text(f"Holds 0 executors, share 2, wants 100: {reason}")
     expect(waiter.locator(".badge")).to_contain_text("no executor for ")
     readings = page.locator("#lanes .reading")
     expect(readings).to_have_text(["holds 8, share 4", "holds 0, share 4"])

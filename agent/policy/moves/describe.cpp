@@ -1,8 +1,17 @@
 // The policy's reasons, in words.
 #include "agent/policy/decision.h"
+#include "agent/policy/identify.h"
 #include "agent/policy/moves/obstacle.h"
 
 namespace giveway::policy {
+
+std::string Identify(const Application& application) {
+  const std::string& name = application.name.empty() ? application.id : application.name;
+  std::string more;
+  if (!application.user.empty() && application.user != name) more = "user " + application.user;
+  if (application.id != name) more += (more.empty() ? "id " : ", id ") + application.id;
+  return more.empty() ? name : name + " (" + more + ")";
+}
 
 std::string Describe(Reason reason) {
   switch (reason) {
@@ -53,10 +62,10 @@ std::string Describe(const Obstacle& obstacle, const Cluster& cluster) {
     case kOtherPlan:
       return "its agent has another configuration";
     case kFixedDonor:
-      return name + " gives nothing back: " +
+      return Identify(other) + " gives nothing back: " +
              (other.fixed.empty() ? "its demand is unknown" : other.fixed);
     case kDonorMinimum:
-      return name + " is at its own minimum of executors";
+      return Identify(other) + " is at its own minimum of executors";
     case kNoFacts:
       return "nothing is known yet about the executors of " + name;
     case kPinned:
@@ -73,7 +82,7 @@ std::string Describe(const Obstacle& obstacle, const Cluster& cluster) {
                          ? " would lose a local checkpoint"
                          : " would lose cached or shuffle data, and lose_cache is off");
     case kOlderWouldTakeIt:
-      return "freed room would go to " + name + ", which is older and cannot be capped";
+      return "freed room would go to " + Identify(other) + ", which is older and cannot be capped";
     case kDemandIsNew:
       return "its demand has not lasted long enough";
     case kDrainBound:
