@@ -40,10 +40,12 @@ public final class Driver implements Lease {
   final Ledger ledger;
   final Manager manager;
   final Application application;
+  private final Events progress = new Events(); // worth waking the drains for
   private final Drainer drainer;
   private final Unparking unparking; // null if nothing can be parked
   private volatile List<?> overdue; // executors whose tasks the manager is about to kill; or null
   private volatile List<?> due; // and those whose room another application must have now
+  private volatile List<?> held; // and those that are not to end yet
   private volatile boolean warm;
 
   public Driver(Object sparkContext, String applicationId, Settings settings, Manager manager,
@@ -54,13 +56,12 @@ public final class Driver implements Lease {
     this.executors = executors;
     this.changed = changed;
     spark = new Internals(sparkContext, settings);
-    Events taskEnded = new Events();
-    activity = new Activity(changed, taskEnded);
+    activity = new Activity(changed, progress);
     queries = new Queries(changed);
     ledger = new Ledger(Background::nowMs, changed);
     slots = new Slots(spark.backend, spark.scheduler, settings.taskCores);
     drainer = new Drainer(
-        spark, settings, executors, ledger, slots, this, taskEnded, manager::beforeExecutorEnds);
+        spark, settings, executors, ledger, slots, this, progress, manager::beforeExecutorEnds);
     unparking = settings.diskBlocksServed && !settings.dryRun ? new Unparking(drainer) : null;
     spark.allocation.listen(this::onEvent);
     cap = settings.dryRun ? null : new Cap(spark.allocation);
@@ -86,14 +87,21 @@ public final class Driver implements Lease {
 
   @Override
   public boolean isOverdue(String executor) {
-    List<?> named = overdue;
-    return named != null && named.contains(executor);
+    return names(overdue, executor);
   }
 
   @Override
   public boolean isDue(String executor) {
-    List<?> named = due;
-    return named != null && named.contains(executor);
+    return names(due, executor);
+  }
+
+  @Override
+  public boolean isHeld(String executor) {
+    return names(held, executor);
+  }
+
+  private static boolean names(List<?> executors, String executor) {
+    return executors != null && executors.contains(executor);
   }
 
   /** Cap first, then drain: otherwise the manager would replace what was given back. */
@@ -120,6 +128,9 @@ public final class Driver implements Lease {
         ? null
         : Integer.valueOf((int) Math.max(orders.number("cap"), settings.minExecutors));
     cap.renew(limit, (int) Math.min(orders.number("ask_for"), settings.maxExecutors), leaseEndMs);
+    // After the recalls and the cap, since an executor that is let go ends at once.
+    held = (List<?>) orders.get("holds");
+    progress.signal();
     drainer.start(orders.list("drains"));
   }
 

@@ -204,7 +204,7 @@ final class Report {
     return bytes;
   }
 
-  private static Message draining(Reclaim reclaim) {
+  private Message draining(Reclaim reclaim) {
     State state = reclaim == null ? null : reclaim.state();
     if (state == null || state == State.RECALLED || state == State.REFUSED) return null;
     return new Message()
@@ -212,6 +212,8 @@ final class Report {
         .with("elapsed_ms", reclaim.elapsedMs())
         .with("recallable", state == State.WAITING)
         .with("copying", state == State.SAVING)
-        .with("emptied", reclaim.emptied());
+        .with("emptied", reclaim.emptied())
+        .with("held", driver.isHeld(reclaim.executor))
+        .with("ready_for_ms", reclaim.readyForMs());
   }
 }

@@ -19,22 +19,24 @@ import java.util.stream.Collectors;
  * Empties one executor and ends it.
  *
  * <pre>
- * WITHHOLD -> AWAIT_TASKS -> COPY -> AWAIT_READERS -> END
- *                  ^           ^                       |
- *                  +-----------+-----------------------+  if anything changed meanwhile
+ * WITHHOLD -> AWAIT_TASKS -> COPY -> AWAIT_READERS -> (HOLD) -> END
+ *                  ^           ^                        |        |
+ *                  +-----------+------------------------+--------+  if anything changed meanwhile
  * </pre>
  *
  * Nothing is taken from the executor before the last moment of END. Until then it can be put back
  * to work, and on any fault it is.
  */
 final class Drain {
-  enum Step { WITHHOLD, AWAIT_TASKS, COPY, AWAIT_READERS, END }
+  enum Step { WITHHOLD, AWAIT_TASKS, COPY, AWAIT_READERS, HOLD, END }
 
   private static final String GONE = "the executor ended before it was emptied";
   private static final int ATTEMPTS_PER_BLOCK = 3;
   private static final int MOST_STALLS = 2;
   // A read that begins after the copy knows of it, so only the first few are worth waiting for.
   private static final long CACHE_READERS_MS = 5_000;
+  // The driver's lists can be long, and END reads them again anyway.
+  private static final long CHECK_WHILE_HELD_MS = 10_000;
 
   /** Leaves the executor in the application. */
   private static final class CalledOff extends Exception {
@@ -60,6 +62,7 @@ final class Drain {
   private boolean silent;
   private int stalls;
   private boolean servesParked = true; // until the executor says otherwise
+  private boolean hasParked;
   private Long copiedAtMs;
   private String problem = "";
   private final Map<String, Integer> attempts = new HashMap<>();
@@ -101,6 +104,8 @@ final class Drain {
         return copy();
       case AWAIT_READERS:
         return awaitReaders();
+      case HOLD:
+        return hold();
       default:
         return end();
     }
@@ -119,13 +124,8 @@ final class Drain {
   /** One slice of work at a time, each chosen from what the driver's lists say by then. */
   private Step copy() throws Exception {
     List<Block> blocks = spark.blocks();
-    Spark.Inspection own = null;
-    try {
-      if (!silent) own = await(spark.inspect(blocks));
-    } catch (TimeoutException noAnswer) {
-      fallSilent();
-    }
-    if (own != null) servesParked = own.serviceAnswers;
+    Spark.Inspection own = inspect(blocks);
+    hasParked = blocks.stream().anyMatch(block -> block.parked);
     List<Block> atRisk = atRisk(blocks);
     listedAtRisk = atRisk;
     // A silent executor has not said how large its map output is.
@@ -135,6 +135,19 @@ final class Drain {
     }
     giveUp(atRisk);
     return Step.AWAIT_READERS;
+  }
+
+  /** Null if the executor is silent. */
+  private Spark.Inspection inspect(List<Block> blocks) throws Exception {
+    if (silent) return null;
+    try {
+      Spark.Inspection own = await(spark.inspect(blocks));
+      servesParked = own.serviceAnswers;
+      return own;
+    } catch (TimeoutException noAnswer) {
+      fallSilent();
+      return null;
+    }
   }
 
   /** False if no block has anywhere left to go. */
@@ -224,7 +237,7 @@ final class Drain {
     until(() -> spark.staleReaders() == 0 || lease.isOverdue(reclaim.executor));
     // Its own tasks, if they are to be killed, read its cache for as long as they run.
     if (copiedAtMs != null && running.isEmpty() && !silent) awaitCacheReaders();
-    return Step.END;
+    return isHeld() ? Step.HOLD : Step.END;
   }
 
   private void awaitCacheReaders() throws Exception {
@@ -238,6 +251,27 @@ final class Drain {
     }
   }
 
+  /**
+   * Keeps the emptied executor alive, so that the manager cannot fill its room. That may take half
+   * an hour, so whatever comes undone is made good meanwhile, and does not delay the end.
+   */
+  private Step hold() throws Exception {
+    long checkedAtMs = spark.nowMs();
+    for (; isHeld() && tasksMayEnd(); checkStillWanted()) {
+      if (spark.nowMs() - checkedAtMs >= CHECK_WHILE_HELD_MS) {
+        if (!dataIsSafe()) {
+          attempts.clear(); // those copies did last
+          return Step.COPY;
+        }
+        checkedAtMs = spark.nowMs();
+      }
+      spark.pause();
+    }
+    if (!tasksMayEnd()) return Step.AWAIT_TASKS;
+    if (hasParked) inspect(Collections.emptyList()); // the shuffle service may have gone since
+    return Step.END;
+  }
+
   private Step end() throws Exception {
     boolean managerIsReady;
     try {
@@ -246,11 +280,9 @@ final class Drain {
       managerIsReady = false;
     }
     if (!managerIsReady) throw new CalledOff(State.REFUSED, "the cluster manager did not answer");
-    // A peer may have gone with its copies, or a job may have come to depend on what was given up.
-    for (Block block : atRisk(spark.blocks())) {
-      if (block.irreplaceable || !givenUp.contains(block.name)) return Step.COPY;
-    }
+    if (!dataIsSafe()) return Step.COPY;
     checkStillWanted();
+    if (isHeld()) return Step.HOLD;
     int readers = spark.staleReaders();
     long taskTimeMs = spark.taskTimeMs();
     if (!spark.end(running)) return Step.AWAIT_TASKS;
@@ -277,7 +309,7 @@ final class Drain {
     }
   }
 
-  /** Spark itself removes an idle executor as soon as its cache has been unpersisted. */
+  /** What has been copied or unpersisted since it was listed is no loss. */
   private long lostBytes() {
     List<Block> safe = new ArrayList<>(listedAtRisk);
     safe.removeIf(block -> !block.justCopied && !spark.isUnpersisted(block));
@@ -313,6 +345,23 @@ final class Drain {
   private void fallSilent() {
     silent = true;
     problem = "it did not answer before the drain deadline";
+  }
+
+  private boolean isHeld() {
+    return lease.isHeld(reclaim.executor) && !lease.isOverdue(reclaim.executor);
+  }
+
+  /** A task that has ended may have stored something, and the leave to kill may be withdrawn. */
+  private boolean tasksMayEnd() {
+    return spark.runningTasks().equals(running) && (running.isEmpty() || graceIsOver()) &&
+        (spark.staleReaders() == 0 || lease.isOverdue(reclaim.executor));
+  }
+
+  /** A peer may have gone with its copies, or a job may have come to need what was given up. */
+  private boolean dataIsSafe() throws InterruptedException {
+    return atRisk(spark.blocks())
+        .stream()
+        .allMatch(block -> !block.irreplaceable && givenUp.contains(block.name));
   }
 
   private boolean graceIsOver() {

@@ -34,7 +34,8 @@ public final class Drainer {
   private final Map<String, MovedOutput> moved = new ConcurrentHashMap<>();
 
   /**
-   * `progress` is signalled when a task ends. If `beforeExecutorEnds` throws, the executor stays.
+   * `progress` is signalled when a task ends or orders arrive. If `beforeExecutorEnds` throws, the
+   * executor stays.
    */
   public Drainer(Internals spark, Settings settings, Executors executors, Ledger ledger,
       Slots slots, Lease lease, Events progress, Runnable beforeExecutorEnds) {

@@ -9,4 +9,7 @@ public interface Lease {
 
   /** Its room is due to another application, so its tasks may be killed, though none twice. */
   boolean isDue(String executor);
+
+  /** It is not to end yet, because the rest of its beneficiary's room is not ready. */
+  boolean isHeld(String executor);
 }

@@ -53,12 +53,15 @@ final class LiveSpark implements Spark {
 
   @Override
   public boolean withhold() {
-    return shared.slots.withhold(id);
+    if (!shared.slots.withhold(id)) return false;
+    spark.allocation.noteLeaving(id);
+    return true;
   }
 
   @Override
   public void release() {
     shared.slots.release(id);
+    if (isActive()) spark.allocation.noteStaying(id);
   }
 
   @Override
@@ -289,7 +292,6 @@ final class LiveSpark implements Spark {
   @Override
   public boolean end(Set<Long> running) {
     if (!spark.scheduler.giveUp(id, running, spark.backend)) return false;
-    spark.allocation.noteKilled(id);
     spark.backend.end(id);
     return true;
   }

@@ -17,6 +17,7 @@ public final class Reclaim {
   private final long startedAt = System.currentTimeMillis();
   private final long startMs;
   private long endMs;
+  private Long readyAtMs;
   private Drain.Step step = Drain.Step.WITHHOLD;
   private State outcome; // null while it is under way
   private String note = "";
@@ -45,6 +46,11 @@ public final class Reclaim {
   /** Its data is elsewhere, and it waits only for tasks that may still read from it. */
   public synchronized boolean emptied() {
     return step == Drain.Step.AWAIT_READERS;
+  }
+
+  /** Since nothing but a hold has kept it from ending. Null while anything else does. */
+  public synchronized Long readyForMs() {
+    return readyAtMs == null ? null : Long.valueOf(clockMs.getAsLong() - readyAtMs);
   }
 
   public synchronized String note() {
@@ -86,8 +92,13 @@ public final class Reclaim {
 
   synchronized void reach(Drain.Step next) {
     if (next == step) return;
+    if (step != Drain.Step.WITHHOLD) changed.signal(); // its start has been signalled
     step = next;
-    if (next != Drain.Step.AWAIT_TASKS) changed.signal();
+    if (next != Drain.Step.HOLD && next != Drain.Step.END) {
+      readyAtMs = null;
+    } else if (readyAtMs == null) {
+      readyAtMs = clockMs.getAsLong();
+    }
   }
 
   synchronized void finish(State state, String why) {

@@ -18,10 +18,10 @@ interface Spark {
 
   long nowMs();
 
-  /** Returns after a moment, or sooner if a task ends. */
+  /** Returns after a moment, or sooner if a task ends or orders arrive. */
   void pause() throws InterruptedException;
 
-  /** Stops new tasks going to it. False if that is not possible now. */
+  /** Keeps new tasks and Spark's idle time-outs from it. False if that is not possible now. */
   boolean withhold();
 
   void release();

@@ -7,6 +7,7 @@ import static io.giveway.spark.common.Reflect.path;
 
 import io.giveway.spark.common.Background;
 import io.giveway.spark.common.Reflect;
+import java.util.Map;
 import java.util.function.BiConsumer;
 
 /** Spark's dynamic allocation. */
@@ -61,8 +62,16 @@ public final class Allocation {
     }
   }
 
-  public void noteKilled(String executor) {
+  /** Spark's idle time-outs then pass it by, and do not count it among those that they leave. */
+  public void noteLeaving(String executor) {
     call(call(manager, "executorMonitor"), "executorsKilled", Reflect.seqOf(executor));
+  }
+
+  public void noteStaying(String executor) {
+    Map<?, ?> trackers = (Map<?, ?>) Reflect.get(call(manager, "executorMonitor"), "executors");
+    Object tracker = trackers.get(executor);
+    if (tracker != null) call(tracker, "pendingRemoval_$eq", false);
+    reconsiderIdleExecutors();
   }
 
   /** Spark keeps its list of idle executors even when one of them is given map output. */

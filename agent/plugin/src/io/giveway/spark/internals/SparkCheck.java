@@ -16,7 +16,8 @@ public final class SparkCheck {
       "ExecutorAllocationManager$ExecutorAllocationListener pendingTasksPerResourceProfile",
       "ExecutorAllocationClient requestTotalExecutors",
       "scheduler.dynalloc.ExecutorMonitor executorsKilled executorCount"
-          + " executorCountWithResourceProfile",
+          + " executorCountWithResourceProfile .executors",
+      "scheduler.dynalloc.ExecutorMonitor$Tracker pendingRemoval_$eq",
       "scheduler.cluster.CoarseGrainedSchedulerBackend executorDataMap executorsPendingToRemove"
           + " isExecutorActive doKillExecutors removeExecutor reviveOffers driverEndpoint"
           + " requestedTotalExecutorsPerResourceProfile doRequestTotalExecutors"

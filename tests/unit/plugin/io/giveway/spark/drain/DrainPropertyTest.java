@@ -2,10 +2,13 @@ package io.giveway.spark.drain;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNotNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.giveway.spark.common.Message;
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
@@ -20,6 +23,10 @@ final class DrainPropertyTest {
     Map<String, Integer> reached = new TreeMap<>();
     for (int seed = 0; seed < SEEDS; seed++) {
       FakeSpark spark = randomWorld(new Random(seed));
+      spark.in(Drain.Step.HOLD, () -> {
+        reached.merge("held", 1, Integer::sum);
+        spark.in(Drain.Step.COPY, () -> reached.merge("copied again", 1, Integer::sum));
+      });
       Message row = spark.drain();
       check(spark, row, "seed " + seed + ": " + row.values);
       reached.merge(row.text("state"), 1, Integer::sum);
@@ -28,7 +35,7 @@ final class DrainPropertyTest {
         if (spark.ended && row.number(count) > 0) reached.merge(count, 1, Integer::sum);
       }
     }
-    assertEquals(7, reached.size(), reached.toString());
+    assertEquals(9, reached.size(), reached.toString());
     assertTrue(Collections.min(reached.values()) > 100, reached.toString());
   }
 
@@ -39,6 +46,8 @@ final class DrainPropertyTest {
     assertEquals(spark.ended, row.text("state").equals("done"), where);
     assertEquals(spark.ended ? 1 : 0, spark.withheld, where);
     if (!spark.ended) return;
+    assertFalse(spark.endedWhileHeld, where);
+    assertNotNull(spark.reclaim.readyForMs(), where);
     assertTrue(spark.redirected, where);
     assertEquals(spark.running.size() + spark.staleReaders(), row.number("killed_tasks"), where);
     assertTrue(
@@ -74,40 +83,44 @@ final class DrainPropertyTest {
     }
     spark.readersOnceMoved = chance.nextInt(2);
     spark.at(chance.nextInt(5_000), () -> spark.readersOnceMoved = 0);
-    Runnable[] faults = {()
-                             -> spark.reclaim.askRecall("recalled"),
-        ()
-            -> spark.leaseRuns = false,
-        ()
-            -> spark.active = false,
-        ()
-            -> spark.frozen = true,
-        ()
-            -> spark.overdue = true,
-        ()
-            -> spark.peersConfirm = false,
-        ()
-            -> spark.managerReady = false,
-        ()
-            -> spark.brokenPeers.add("peer1"),
-        // Not in the instant of a kill, where it is that peer's own loss.
-        () -> {if (spark.running.isEmpty()) spark.losePeer("peer1");
+    // Some holds begin late, some outlast the drain deadline, and faults come during them.
+    if (chance.nextBoolean()) {
+      int from = chance.nextInt(3) == 0 ? chance.nextInt(20) : 0;
+      int untilMs = chance.nextInt(chance.nextInt(10) == 0 ? 100_000 : 3_000);
+      spark.when(() -> spark.calls >= from, () -> spark.holdUntil(untilMs));
+    }
+    List<Runnable> faults = faults(spark);
+    for (int i = chance.nextInt(3); i > 0; i--) {
+      soon(spark, chance, faults.get(chance.nextInt(faults.size())));
+    }
+    return spark;
   }
-  ,
-};
-for (int i = chance.nextInt(3); i > 0; i--)
-  soon(spark, chance, faults[chance.nextInt(faults.length)]);
-return spark;
-}
 
-private static void soon(FakeSpark spark, Random chance, Runnable event) {
-  int call = chance.nextInt(40);
-  spark.when(() -> spark.calls >= call, event);
-}
+  private static List<Runnable> faults(FakeSpark spark) {
+    List<Runnable> faults = new ArrayList<>();
+    faults.add(() -> spark.reclaim.askRecall("recalled"));
+    faults.add(() -> spark.leaseRuns = false);
+    faults.add(() -> spark.active = false);
+    faults.add(() -> spark.frozen = true);
+    faults.add(() -> spark.overdue = true);
+    faults.add(() -> spark.peersConfirm = false);
+    faults.add(() -> spark.managerReady = false);
+    faults.add(() -> spark.brokenPeers.add("peer1"));
+    // Not in the instant of a kill, where it is that peer's own loss.
+    faults.add(() -> {
+      if (spark.running.isEmpty()) spark.losePeer("peer1");
+    });
+    return faults;
+  }
 
-private static void store(FakeSpark spark, Random chance) {
-  long bytes = 1 + chance.nextInt(100);
-  Block block = chance.nextInt(3) == 0 ? spark.mapOutput(bytes) : spark.cache(bytes);
-  block.irreplaceable = chance.nextInt(5) == 0;
-}
+  private static void soon(FakeSpark spark, Random chance, Runnable event) {
+    int call = chance.nextInt(chance.nextInt(4) == 0 ? 100 : 40);
+    spark.when(() -> spark.calls >= call, event);
+  }
+
+  private static void store(FakeSpark spark, Random chance) {
+    long bytes = 1 + chance.nextInt(100);
+    Block block = chance.nextInt(3) == 0 ? spark.mapOutput(bytes) : spark.cache(bytes);
+    block.irreplaceable = chance.nextInt(5) == 0;
+  }
 }

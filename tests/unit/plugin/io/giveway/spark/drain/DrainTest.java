@@ -1,7 +1,6 @@
 package io.giveway.spark.drain;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.giveway.spark.common.Message;
@@ -14,27 +13,9 @@ import org.junit.jupiter.params.provider.EnumSource;
 final class DrainTest {
   private final FakeSpark spark = new FakeSpark();
 
-  private Message expectEnd() {
-    Message row = spark.drain();
-    assertEquals("done", row.text("state"), row.text("note"));
-    assertTrue(spark.ended);
-    return row;
-  }
-
-  private Message expectStay(String state, String note) {
-    Message row = spark.drain();
-    assertEquals(state, row.text("state"));
-    assertTrue(row.text("note").contains(note), row.text("note"));
-    assertFalse(spark.ended);
-    assertEquals(0, spark.withheld);
-    assertEquals(0, row.number("killed_tasks"));
-    assertFalse(spark.sending.isLocked());
-    return row;
-  }
-
   @Test
   void anEmptyExecutorGoesAtOnce() {
-    assertEquals(0, expectEnd().number("elapsed_ms"));
+    assertEquals(0, spark.expectEnd().number("elapsed_ms"));
   }
 
   @Test
@@ -45,7 +26,7 @@ final class DrainTest {
       spark.resultsPending = true;
     });
     spark.at(700_000, () -> spark.resultsPending = false);
-    Message row = expectEnd();
+    Message row = spark.expectEnd();
     assertEquals(700_000, row.number("elapsed_ms"));
     assertEquals(0, row.number("killed_tasks"));
   }
@@ -57,7 +38,7 @@ final class DrainTest {
     spark.running.add(8L);
     spark.serviceAnswers = true;
     spark.cache(100);
-    Message row = expectEnd();
+    Message row = spark.expectEnd();
     assertEquals(5_000, row.number("elapsed_ms"));
     assertEquals(2, row.number("killed_tasks"));
     assertEquals(10_000, row.number("lost_task_ms"));
@@ -74,7 +55,7 @@ final class DrainTest {
       spark.running.remove(7L);
       spark.runsKilledTask = false;
     });
-    Message row = expectEnd();
+    Message row = spark.expectEnd();
     assertEquals(60_000, row.number("elapsed_ms"));
     assertEquals(1, row.number("killed_tasks"));
   }
@@ -86,7 +67,7 @@ final class DrainTest {
     spark.killMayAbortJob = true;
     spark.running.add(7L);
     spark.at(60_000, () -> spark.running.remove(7L));
-    Message row = expectEnd();
+    Message row = spark.expectEnd();
     assertEquals(60_000, row.number("elapsed_ms"));
     assertEquals(0, row.number("killed_tasks"));
   }
@@ -104,7 +85,7 @@ final class DrainTest {
         spark.cache(100).irreplaceable = true;
       });
     });
-    Message row = expectEnd();
+    Message row = spark.expectEnd();
     assertEquals(100, row.number("moved_bytes"));
     assertEquals(0, row.number("killed_tasks"));
   }
@@ -112,10 +93,11 @@ final class DrainTest {
   @ParameterizedTest
   @EnumSource(Step.class)
   void aRecallIsHeardInEveryStep(Step step) {
+    spark.holdUntil(60_000);
     spark.peerRoom.put("2", 1000L);
     spark.mapOutput(100);
     spark.in(step, () -> spark.reclaim.askRecall("it was no longer needed"));
-    expectStay("recalled", "no longer needed");
+    spark.expectStay("recalled", "no longer needed");
   }
 
   @Test
@@ -124,7 +106,7 @@ final class DrainTest {
       int next = spark.calls + 1;
       spark.when(() -> spark.calls == next, () -> spark.reclaim.askRecall("no longer needed"));
     });
-    expectStay("recalled", "no longer needed");
+    spark.expectStay("recalled", "no longer needed");
   }
 
   @Test
@@ -134,7 +116,7 @@ final class DrainTest {
     Block block = spark.cache(100);
     block.replicas = 2;
     block.stayingHolders.add("2");
-    expectEnd();
+    spark.expectEnd();
     assertEquals(2, block.stayingHolders.size());
   }
 
@@ -143,36 +125,39 @@ final class DrainTest {
     spark.peerRoom.put("2", 1000L);
     spark.cache(100);
     spark.beingRead = true;
-    assertEquals(5_000, expectEnd().number("elapsed_ms"));
+    assertEquals(5_000, spark.expectEnd().number("elapsed_ms"));
   }
 
   @ParameterizedTest
   @EnumSource(Step.class)
   void aLapsedLeaseEndsEveryStep(Step step) {
+    spark.holdUntil(60_000);
     spark.in(step, () -> spark.leaseRuns = false);
-    expectStay("recalled", "the agent fell silent");
+    spark.expectStay("recalled", "the agent fell silent");
   }
 
   @ParameterizedTest
   @EnumSource(Step.class)
   void aFaultOfOursPutsTheExecutorBack(Step step) {
+    spark.holdUntil(60_000);
     spark.in(step, () -> { throw new IllegalStateException("no such method"); });
-    expectStay("refused", "no such method");
+    spark.expectStay("refused", "no such method");
   }
 
   @ParameterizedTest
   @EnumSource(Step.class)
   void decommissioningTakesOverInEveryStep(Step step) {
+    spark.holdUntil(60_000);
     spark.peerRoom.put("2", 1000L);
     spark.cache(100);
     spark.in(step, () -> spark.decommissioning = true);
-    assertEquals(0, expectStay("recalled", "decommission").number("lost_bytes"));
+    assertEquals(0, spark.expectStay("recalled", "decommission").number("lost_bytes"));
   }
 
   @Test
   void anExecutorThatIsStillStartingIsLeftAlone() {
     spark.started = false;
-    expectStay("recalled", "still starting");
+    spark.expectStay("recalled", "still starting");
   }
 
   @Test
@@ -180,7 +165,7 @@ final class DrainTest {
     spark.running.add(7L);
     spark.cache(100);
     spark.at(1_000, () -> spark.active = false);
-    assertEquals(100, expectStay("recalled", "was running: 1").number("lost_bytes"));
+    assertEquals(100, spark.expectStay("recalled", "was running: 1").number("lost_bytes"));
   }
 
   @Test
@@ -193,7 +178,7 @@ final class DrainTest {
       spark.blocks.remove(unpersisted);
       spark.active = false;
     });
-    assertEquals(3, expectStay("recalled", "ended before").number("lost_bytes"));
+    assertEquals(3, spark.expectStay("recalled", "ended before").number("lost_bytes"));
   }
 
   @Test
@@ -202,7 +187,7 @@ final class DrainTest {
     spark.running.add(7L);
     spark.peerRoom.put("2", 99L);
     spark.mapOutput(100);
-    assertEquals(0, expectStay("refused", "its shuffle output").number("lost_bytes"));
+    assertEquals(0, spark.expectStay("refused", "its shuffle output").number("lost_bytes"));
   }
 
   @Test
@@ -211,7 +196,7 @@ final class DrainTest {
     spark.peerRoom.put("2", 50L);
     spark.cache(100);
     spark.cache(10);
-    Message row = expectEnd();
+    Message row = spark.expectEnd();
     assertEquals(100, row.number("lost_bytes"));
     assertEquals(10, row.number("moved_bytes"));
     assertTrue(row.text("note").contains("no other executor had room"), row.text("note"));
@@ -222,13 +207,13 @@ final class DrainTest {
     spark.order.with("may_lose", true);
     spark.serviceAnswers = true;
     spark.cache(100).irreplaceable = true;
-    expectStay("refused", "cannot be computed again");
+    spark.expectStay("refused", "cannot be computed again");
   }
 
   @Test
   void blocksOnDiskAreNotSafeWhileTheServiceIsDown() {
     spark.cache(100).parked = true;
-    expectStay("refused", "no shuffle service");
+    spark.expectStay("refused", "no shuffle service");
   }
 
   @Test
@@ -237,7 +222,7 @@ final class DrainTest {
     spark.peerRoom.put("3", 1000L);
     spark.brokenPeers.add("2");
     Block block = spark.cache(100);
-    assertEquals(100, expectEnd().number("moved_bytes"));
+    assertEquals(100, spark.expectEnd().number("moved_bytes"));
     assertEquals(Collections.singleton("3"), block.stayingHolders);
   }
 
@@ -248,7 +233,7 @@ final class DrainTest {
     spark.peerRoom.put("3", 1000L);
     spark.freezingPeers.add("2");
     spark.cache(100);
-    assertEquals(0, expectEnd().number("lost_bytes"));
+    assertEquals(0, spark.expectEnd().number("lost_bytes"));
   }
 
   @Test
@@ -256,7 +241,7 @@ final class DrainTest {
     spark.order.with("may_lose", true);
     Block block = spark.cache(100);
     spark.in(Step.AWAIT_READERS, () -> block.irreplaceable = true);
-    expectStay("refused", "cannot be computed again");
+    spark.expectStay("refused", "cannot be computed again");
   }
 
   @Test
@@ -264,7 +249,7 @@ final class DrainTest {
     spark.peerRoom.put("2", 1000L);
     spark.peersDropCopies = true;
     spark.cache(100);
-    expectStay("refused", "");
+    spark.expectStay("refused", "");
   }
 
   @Test
@@ -273,14 +258,14 @@ final class DrainTest {
     spark.peerRoom.put("3", 1000L);
     Block block = spark.cache(100);
     spark.in(Step.END, () -> spark.losePeer("2"));
-    expectEnd();
+    spark.expectEnd();
     assertEquals(Collections.singleton("3"), block.stayingHolders);
   }
 
   @Test
   void aFrozenExecutorWithNothingToLoseIsEnded() {
     spark.frozen = true;
-    Message row = expectEnd();
+    Message row = spark.expectEnd();
     assertEquals(FakeSpark.DEADLINE_MS, row.number("elapsed_ms"));
     assertEquals("it did not answer before the drain deadline", row.text("note"));
   }
@@ -289,14 +274,14 @@ final class DrainTest {
   void aFrozenExecutorWithACacheStays() {
     spark.frozen = true;
     spark.cache(100);
-    expectStay("refused", "did not answer before the drain deadline");
+    spark.expectStay("refused", "did not answer before the drain deadline");
   }
 
   @Test
   void aRecallIsHeardWhileTheExecutorIsFrozen() {
     spark.frozen = true;
     spark.at(1_000, () -> spark.reclaim.askRecall("it was no longer needed"));
-    assertEquals(1_000, expectStay("recalled", "no longer needed").number("elapsed_ms"));
+    assertEquals(1_000, spark.expectStay("recalled", "no longer needed").number("elapsed_ms"));
   }
 
   @Test
@@ -307,7 +292,7 @@ final class DrainTest {
     spark.readersOnceMoved = 2;
     spark.at(50_000, () -> assertTrue(spark.reclaim.emptied()));
     spark.at(90_000, () -> spark.readersOnceMoved = 0);
-    Message row = expectEnd();
+    Message row = spark.expectEnd();
     assertTrue(row.number("elapsed_ms") >= 90_000);
     assertEquals(0, row.number("killed_tasks"));
   }
@@ -318,7 +303,7 @@ final class DrainTest {
     spark.mapOutput(100);
     spark.readersOnceMoved = 2;
     spark.at(5_000, () -> spark.overdue = true);
-    assertEquals(2, expectEnd().number("killed_tasks"));
+    assertEquals(2, spark.expectEnd().number("killed_tasks"));
   }
 
   @Test
@@ -326,12 +311,12 @@ final class DrainTest {
     spark.peerRoom.put("2", 1000L);
     spark.mapOutput(100);
     spark.peersConfirm = false;
-    expectStay("refused", "did not confirm");
+    spark.expectStay("refused", "did not confirm");
   }
 
   @Test
   void nothingEndsWhileTheManagerIsAway() {
     spark.managerReady = false;
-    expectStay("refused", "the cluster manager did not answer");
+    spark.expectStay("refused", "the cluster manager did not answer");
   }
 }

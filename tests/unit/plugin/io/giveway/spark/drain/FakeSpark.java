@@ -1,5 +1,7 @@
 package io.giveway.spark.drain;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.giveway.spark.common.Events;
@@ -23,7 +25,8 @@ final class FakeSpark implements Spark, Lease {
   private static final long HANG_AFTER_MS = 3_600_000;
 
   final Message order = new Message().with("executor", "1").with("migrate", true);
-  final Reclaim reclaim = new Reclaim(1, order, this::nowMs, new Events());
+  final Events changed = new Events();
+  final Reclaim reclaim = new Reclaim(1, order, this::nowMs, changed);
   final ReentrantLock sending = new ReentrantLock();
   final List<Block> blocks = new ArrayList<>();
   final Set<Long> running = new HashSet<>();
@@ -38,6 +41,7 @@ final class FakeSpark implements Spark, Lease {
   boolean leaseRuns = true;
   boolean overdue;
   boolean due;
+  boolean held;
   boolean resultsPending;
   boolean runsKilledTask;
   boolean killMayAbortJob;
@@ -51,6 +55,7 @@ final class FakeSpark implements Spark, Lease {
 
   int withheld; // times withheld, less times released
   boolean ended;
+  boolean endedWhileHeld;
   boolean redirected = true;
   int calls;
   private long nowMs;
@@ -67,6 +72,11 @@ final class FakeSpark implements Spark, Lease {
 
   void in(Drain.Step step, Runnable event) {
     when(() -> row().text("step").equalsIgnoreCase(step.name()), event);
+  }
+
+  void holdUntil(long ms) {
+    held = true;
+    at(ms, () -> held = false);
   }
 
   Block cache(long bytes) {
@@ -87,6 +97,24 @@ final class FakeSpark implements Spark, Lease {
   void losePeer(String peer) {
     peerRoom.remove(peer);
     blocks.forEach(block -> block.stayingHolders.remove(peer));
+  }
+
+  Message expectEnd() {
+    Message row = drain();
+    assertEquals("done", row.text("state"), row.text("note"));
+    assertTrue(ended);
+    return row;
+  }
+
+  Message expectStay(String state, String note) {
+    Message row = drain();
+    assertEquals(state, row.text("state"));
+    assertTrue(row.text("note").contains(note), row.text("note"));
+    assertFalse(ended);
+    assertEquals(0, withheld);
+    assertEquals(0, row.number("killed_tasks"));
+    assertFalse(sending.isLocked());
+    return row;
   }
 
   /** Returns the ledger's row. */
@@ -124,6 +152,11 @@ final class FakeSpark implements Spark, Lease {
   @Override
   public boolean isDue(String executor) {
     return due;
+  }
+
+  @Override
+  public boolean isHeld(String executor) {
+    return held;
   }
 
   @Override
@@ -276,6 +309,7 @@ final class FakeSpark implements Spark, Lease {
 
   @Override
   public boolean end(Set<Long> expected) {
+    endedWhileHeld |= held && !overdue;
     // Only a task of its own can store a block so late, and Spark's lock shows that it has ended.
     if (!running.isEmpty()) tick();
     ended = active && running.equals(expected) && !resultsPending;
