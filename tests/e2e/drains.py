@@ -50,11 +50,17 @@ class ByHand:
         self.job = cluster.submit("job", ours | (conf or {}), **options)
         self.plugin = Plugin(self.job)
         self.cap = executors
+        self.holds = []
         self.wait_for("its executors", lambda: len(self.facts()) == executors)
 
     def facts(self):
         executors = self.plugin.report()["application"]["executors"]
         return {e["id"]: e["facts"] for e in executors if e.get("facts")}
+
+    def mark(self, executor):
+        """What the report says of its drain; empty if there is none."""
+        executors = self.plugin.report()["application"]["executors"]
+        return next((e["draining"] for e in executors if e["id"] == executor), None) or {}
 
     def wait_for(self, what, condition):
         """Renews the lease meanwhile, and gives up at once if a workload has failed."""
@@ -62,14 +68,15 @@ class ByHand:
         def renewed():
             for outcome in self.job.folder.glob("*.json"):
                 assert "error" not in (ended := json.loads(outcome.read_text())), ended["error"]
-            self.plugin.order(cap=self.cap)
+            self.plugin.order(cap=self.cap, holds=self.holds)
             return condition()
 
         return wait_for(what, renewed)
 
     def drain(self, executor, **order):
         self.cap = len(self.facts()) - 1
-        self.plugin.order(cap=self.cap, drains=[{"executor": executor, "migrate": True} | order])
+        drain = {"executor": executor, "migrate": True} | order
+        self.plugin.order(cap=self.cap, drains=[drain], holds=self.holds)
 
     def recall(self, executor):
         self.cap += 1

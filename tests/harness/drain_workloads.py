@@ -58,6 +58,20 @@ def held_reduce(maps, reduces):
     return sizes == [maps * 100_000] * reduces
 
 
+def second_reduce_held():
+    """One map and two reduces, of which the second is held. Returns each one's sum."""
+
+    def total(index, pairs):
+        values = [value for _, value in pairs]
+        mark("reduce", index)
+        if index == 1:
+            hold("reduce")
+        yield sum(values)
+
+    pairs = marked("map", 1).flatMap(lambda _: [(0, 10), (1, 20)])
+    return pairs.partitionBy(2, lambda key: key).mapPartitionsWithIndex(total).collect()
+
+
 def scan_cached_table(partitions):
     """JVM tasks that hold read locks on cached blocks for hours."""
     settings = {"spark.sql.inMemoryColumnarStorage.batchSize": "100"}

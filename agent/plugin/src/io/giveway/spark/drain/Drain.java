@@ -283,6 +283,8 @@ final class Drain {
     if (!dataIsSafe()) return Step.COPY;
     checkStillWanted();
     if (isHeld()) return Step.HOLD;
+    // Another drain may have killed a speculative copy of one of its tasks since.
+    if (wouldKillTwice()) return Step.AWAIT_TASKS;
     int readers = spark.staleReaders();
     long taskTimeMs = spark.taskTimeMs();
     if (!spark.end(running)) return Step.AWAIT_TASKS;
@@ -366,10 +368,15 @@ final class Drain {
 
   private boolean graceIsOver() {
     if (lease.isOverdue(reclaim.executor)) return true;
-    boolean mayKill = (lease.isDue(reclaim.executor) && !spark.runsKilledTask()) ||
+    boolean mayKill = lease.isDue(reclaim.executor) ||
         (reclaim.order.is("kill_after_grace") &&
             reclaim.elapsedMs() >= reclaim.order.number("grace_ms"));
-    return mayKill && !spark.killMayAbortJob();
+    return mayKill && !wouldKillTwice() && !spark.killMayAbortJob();
+  }
+
+  /** Work that was killed once gets to finish, or a job of long tasks might never end. */
+  private boolean wouldKillTwice() {
+    return !running.isEmpty() && !lease.isOverdue(reclaim.executor) && spark.runsKilledTask();
   }
 
   private boolean lacksCopies(Block block) {

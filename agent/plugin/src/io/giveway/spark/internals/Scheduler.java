@@ -13,7 +13,6 @@ import io.giveway.spark.common.Reflect;
 import java.lang.ref.Reference;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashSet;
@@ -38,7 +37,7 @@ public final class Scheduler {
   /** Spark 3.5.0 and 3.5.1 abort a stage if a task ends while it commits (SPARK-39195). */
   public final boolean abortsOnLostCommit;
 
-  private final Set<List<Object>> killed = new HashSet<>(); // under the scheduler's lock
+  private final KilledTasks killed = new KilledTasks(this::mayRun); // under the scheduler's lock
   private final Object scheduler;
   private final Object stages;
 
@@ -64,7 +63,7 @@ public final class Scheduler {
       tasks.spentMs += Math.max(0, System.currentTimeMillis() - number(task, "launchTime"));
       Object first = Array.get(call(taskSet, "tasks"), 0);
       if (!first.getClass().getName().endsWith(".ShuffleMapTask")) tasks.results++;
-      if (killed.contains(partitionOf(taskSet, task))) tasks.reruns++;
+      if (killed.contains(stageOf(taskSet), partitionOf(task))) tasks.reruns++;
     });
     return tasks;
   }
@@ -151,7 +150,8 @@ public final class Scheduler {
         }
       });
       if (!running.isEmpty()) {
-        forEachRunning(executor, (taskSet, task) -> killed.add(partitionOf(taskSet, task)));
+        forEachRunning(
+            executor, (taskSet, task) -> killed.add(stageOf(taskSet), partitionOf(task)));
         call(scheduler, "executorLost", executor,
             module("org.apache.spark.scheduler.LossReasonPending"));
       }
@@ -159,8 +159,19 @@ public final class Scheduler {
     }
   }
 
-  private static List<Object> partitionOf(Object taskSet, Object task) {
-    return Arrays.asList(call(taskSet, "stageId"), call(task, "partitionId"));
+  private static int stageOf(Object taskSet) {
+    return (int) number(taskSet, "stageId");
+  }
+
+  /** Not the task's index, which changes with each attempt of its stage. */
+  private static int partitionOf(Object task) {
+    return (int) number(task, "partitionId");
+  }
+
+  /** Between two attempts a stage has no tasks, and only `stages` knows of it. */
+  private boolean mayRun(int stage) {
+    return holds(call(scheduler, "taskSetsByStageIdAndAttempt"), "contains", stage) ||
+        lookUp("stageIdToStage", stage) != null;
   }
 
   private void forEachRunning(String executor, BiConsumer<Object, Object> visit) {

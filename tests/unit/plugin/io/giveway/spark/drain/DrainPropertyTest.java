@@ -47,6 +47,7 @@ final class DrainPropertyTest {
     assertEquals(spark.ended ? 1 : 0, spark.withheld, where);
     if (!spark.ended) return;
     assertFalse(spark.endedWhileHeld, where);
+    assertFalse(spark.killedTwice, where);
     assertNotNull(spark.reclaim.readyForMs(), where);
     assertTrue(spark.redirected, where);
     assertEquals(spark.running.size() + spark.staleReaders(), row.number("killed_tasks"), where);
@@ -103,6 +104,7 @@ final class DrainPropertyTest {
     faults.add(() -> spark.active = false);
     faults.add(() -> spark.frozen = true);
     faults.add(() -> spark.overdue = true);
+    faults.add(() -> spark.runsKilledTask = true);
     faults.add(() -> spark.peersConfirm = false);
     faults.add(() -> spark.managerReady = false);
     faults.add(() -> spark.brokenPeers.add("peer1"));

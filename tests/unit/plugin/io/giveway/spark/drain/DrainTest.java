@@ -9,6 +9,7 @@ import java.util.Collections;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 final class DrainTest {
   private final FakeSpark spark = new FakeSpark();
@@ -45,9 +46,11 @@ final class DrainTest {
     assertEquals(100, row.number("parked_bytes"));
   }
 
-  @Test
-  void aBoundKillsNoTaskTwice() {
-    spark.due = true;
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void neitherABoundNorTheGraceKillsATaskTwice(boolean byBound) {
+    spark.due = byBound;
+    spark.order.with("kill_after_grace", !byBound);
     spark.running.add(7L);
     spark.running.add(8L);
     spark.runsKilledTask = true;
@@ -58,6 +61,23 @@ final class DrainTest {
     Message row = spark.expectEnd();
     assertEquals(60_000, row.number("elapsed_ms"));
     assertEquals(1, row.number("killed_tasks"));
+  }
+
+  @Test
+  void aTaskIsSparedIfItsSpeculativeCopyIsKilledFirst() {
+    spark.order.with("kill_after_grace", true);
+    spark.running.add(7L);
+    spark.in(Step.END, () -> spark.runsKilledTask = true);
+    spark.at(60_000, spark.running::clear);
+    assertEquals(0, spark.expectEnd().number("killed_tasks"));
+  }
+
+  @Test
+  void aTaskThatTheManagerWouldKillAgainAnywayIsNotWaitedFor() {
+    spark.overdue = true;
+    spark.runsKilledTask = true;
+    spark.running.add(7L);
+    assertEquals(1, spark.expectEnd().number("killed_tasks"));
   }
 
   @Test

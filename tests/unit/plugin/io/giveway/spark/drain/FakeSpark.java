@@ -56,6 +56,7 @@ final class FakeSpark implements Spark, Lease {
   int withheld; // times withheld, less times released
   boolean ended;
   boolean endedWhileHeld;
+  boolean killedTwice;
   boolean redirected = true;
   int calls;
   private long nowMs;
@@ -310,6 +311,7 @@ final class FakeSpark implements Spark, Lease {
   @Override
   public boolean end(Set<Long> expected) {
     endedWhileHeld |= held && !overdue;
+    killedTwice |= runsKilledTask && !expected.isEmpty() && !overdue;
     // Only a task of its own can store a block so late, and Spark's lock shows that it has ended.
     if (!running.isEmpty()) tick();
     ended = active && running.equals(expected) && !resultsPending;
