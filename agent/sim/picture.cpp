@@ -227,7 +227,7 @@ text {{ font: 12px system-ui, "DejaVu Sans", sans-serif; fill: #1f2328 }}
     row("Median wait", FormatDuration(summary.median_wait));
     row("Worst wait", FormatDuration(summary.worst_wait));
     row("Useful utilisation", fmt::format("{:.0f}%", summary.utilisation * 100));
-    row("Fairness", fmt::format("{:.0f}%", summary.fairness * 100));
+    row("Fairness", fmt::format("{:.0f}%", summary.fairness.mean * 100));
     row("Executors moved", std::to_string(summary.reclaims));
     row("Work lost", FormatWork(summary.lost_work));
   }

@@ -52,7 +52,14 @@ std::string Comparison(const Scenario& scenario, const std::vector<Outcome>& out
     row("Job time, worst", &Summary::worst_job, FormatDuration);
   }
   row("Useful utilisation", &Summary::utilisation, percent);
-  row("Fairness", &Summary::fairness, percent);
+  row("Fairness, mean of users", &Summary::fairness,
+      [&](const Fairness& fairness) { return percent(fairness.mean); });
+  row("Fairness, worst-off user", &Summary::fairness,
+      [&](const Fairness& fairness) { return percent(fairness.worst); });
+  row("Worst-off user", &Summary::fairness, [](const Fairness& fairness) {
+    // The space keeps a long name apart from the column before it.
+    return " " + (fairness.worst_off ? Printable(fairness.worst_off->name) : "nobody");
+  });
   row("Executors moved", &Summary::reclaims, number);
   row("Tasks killed", &Summary::killed_tasks, number);
   row("Work lost", &Summary::lost_work, FormatWork);
@@ -98,7 +105,7 @@ void WriteOutcome(json::Writer& out, const Scenario& scenario, const Outcome& ou
   out.Key("median_job_s").Number(Seconds(summary.median_job));
   out.Key("worst_job_s").Number(Seconds(summary.worst_job));
   out.Key("utilisation").Number(Rounded(summary.utilisation));
-  out.Key("fairness").Number(Rounded(summary.fairness));
+  out.Key("fairness").Number(Rounded(summary.fairness.mean));
   out.Key("killed_tasks").Int(summary.killed_tasks);
   out.Key("lost_core_s").Number(Seconds(summary.lost_work));
   out.Key("moved_bytes").Int(summary.moved_bytes);
@@ -111,6 +118,20 @@ void WriteOutcome(json::Writer& out, const Scenario& scenario, const Outcome& ou
     out.Key("waiting").Text(fate.waiting);
     out.EndObject();
   });
+  out.Key("worst_fairness").Number(Rounded(summary.fairness.worst));
+  out.Key("worst_off_user").Text(summary.fairness.worst_off.value_or(User{}).name);
+  out.Key("users").BeginArray();
+  for (const UserShare& share : outcome.users) {
+    out.BeginObject();
+    out.Key("user").Text(share.user.name);
+    out.Key("consumer").Text(share.user.consumer);
+    out.Key("demand_s").Number(Seconds(share.with_demand));
+    out.Key("held_share").Number(Rounded(share.held));
+    out.Key("ideal_share").Number(Rounded(share.ideal));
+    out.Key("fairness").Number(Rounded(share.Figure()));
+    out.EndObject();
+  }
+  out.EndArray();
 }
 
 }  // namespace

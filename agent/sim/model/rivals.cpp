@@ -20,31 +20,19 @@ const policy::Settings& SettingsAt(const Scenario& scenario, Millis now) {
                                                        : scenario.settings;
 }
 
-std::vector<int> IdealSplit(const Scenario& scenario, const policy::Settings& settings,
-                            const std::vector<Demand>& demands) {
-  policy::Snapshot empty{.single_look = true, .nodes = scenario.nodes};
-  std::map<std::string_view, std::size_t> indices;
-  for (std::size_t index = 0; index < demands.size(); ++index) {
-    if (demands[index].wanted == 0) continue;
-    const Workload& workload = scenario.workloads[index];
-    policy::Application& application = empty.applications.emplace_back(workload.identity);
-    application.submitted_ms = workload.arrives.count();
-    application.wanted = demands[index].wanted;
-    application.notice.past_use = demands[index].served ? 0 : 1;
-    indices[workload.identity.id] = index;
-  }
-  std::vector<int> split(demands.size());
-  for (const policy::Standing& standing : policy::Decide(settings, empty, {}).decision.standings) {
-    split[indices.at(standing.application)] = standing.target;
-  }
-  return split;
-}
-
 void SplitStatically(const Scenario& scenario, Cluster& cluster) {
-  const std::vector<Demand> all_busy(scenario.workloads.size(), {std::numeric_limits<int>::max()});
-  const std::vector<int> split = IdealSplit(scenario, scenario.settings, all_busy);
-  for (std::size_t index = 0; index < split.size(); ++index) {
-    cluster.Drivers()[index].Limit(std::max(split[index], 1));
+  policy::Snapshot all_busy{.single_look = true, .nodes = scenario.nodes};
+  std::map<std::string_view, Driver*> drivers;
+  for (Driver& driver : cluster.Drivers()) {
+    const Workload& workload = driver.Work();
+    drivers[workload.identity.id] = &driver;
+    policy::Application& application = all_busy.applications.emplace_back(workload.identity);
+    application.submitted_ms = workload.arrives.count();
+    application.wanted = std::numeric_limits<int>::max();
+  }
+  const policy::Decision decision = policy::Decide(scenario.settings, all_busy, {}).decision;
+  for (const policy::Standing& standing : decision.standings) {
+    drivers.at(standing.application)->Limit(std::max(standing.target, 1));
   }
 }
 

@@ -1,23 +1,9 @@
 // What Giveway is compared with.
 #pragma once
 
-#include <vector>
-
 #include "agent/sim/model/cluster.h"
 
 namespace giveway::sim {
-
-struct Demand {
-  int wanted = 0;
-  bool served = false;  // of equal claims, those that hold something now come first
-
-  bool operator==(const Demand&) const = default;
-};
-
-// The executors that the settings give to each workload on an empty cluster, for these demands.
-[[nodiscard]] std::vector<int> IdealSplit(const Scenario& scenario,
-                                          const policy::Settings& settings,
-                                          const std::vector<Demand>& demands);
 
 // Gives every application for good a maximum: its share when all are busy, and at least one.
 void SplitStatically(const Scenario& scenario, Cluster& cluster);

@@ -9,39 +9,6 @@
 namespace giveway::sim {
 namespace {
 
-class FairnessMeter {
- public:
-  explicit FairnessMeter(const Scenario& scenario) : scenario_(scenario) {}
-
-  void Sample(const std::deque<Driver>& drivers, Millis now) {
-    std::vector<Demand> demands;
-    demands.reserve(drivers.size());
-    for (const Driver& driver : drivers) {
-      demands.push_back({driver.Wanted(), !driver.Executors().empty()});
-    }
-    const policy::Settings* settings = &SettingsAt(scenario_, now);
-    if (demands != demands_ || settings != settings_)
-      ideal_ = IdealSplit(scenario_, *settings, demands);
-    demands_ = std::move(demands);
-    settings_ = settings;
-    for (std::size_t index = 0; index < drivers.size(); ++index) {
-      if (ideal_[index] == 0) continue;
-      sum_ += std::min(static_cast<double>(drivers[index].Executors().size()) / ideal_[index], 1.0);
-      ++count_;
-    }
-  }
-
-  [[nodiscard]] double Mean() const { return count_ == 0 ? 1 : sum_ / count_; }
-
- private:
-  const Scenario& scenario_;
-  const policy::Settings* settings_ = nullptr;
-  std::vector<Demand> demands_;
-  std::vector<int> ideal_;
-  double sum_ = 0;
-  double count_ = 0;
-};
-
 Holding HoldingOf(const Driver& driver) {
   std::int64_t millicores = 0;
   for (const auto& [id, executor] : driver.Executors()) millicores += executor.size.millicores;
@@ -95,7 +62,7 @@ Outcome Simulate(const Scenario& scenario, Sharing sharing, const Harness& harne
     outcome.load = fleet->LoadSoFar();
     outcome.faults_reached = fleet->FaultsReached();
   }
-  outcome.fairness = fairness.Mean();
+  outcome.users = fairness.Users();
   outcome.listing.nodes = scenario.nodes;
   outcome.free_room = cluster.FreeRoom();
   return outcome;
@@ -108,7 +75,7 @@ double TotalCores(const Scenario& scenario) {
 }
 
 Summary Summarise(const Scenario& scenario, const Outcome& outcome) {
-  Summary summary{.fairness = outcome.fairness};
+  Summary summary{.fairness = FairnessOf(outcome.users)};
   std::vector<Millis> waits;
   std::vector<Millis> job_times;
   Millis useful{0};

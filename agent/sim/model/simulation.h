@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "agent/sim/model/driver.h"
+#include "agent/sim/model/fairness.h"
 #include "agent/sim/model/fleet.h"
 #include "agent/sim/model/scenario.h"
 
@@ -34,8 +35,7 @@ struct Fate {
 struct Outcome {
   Sharing sharing = Sharing::kGiveway;
   std::vector<Fate> fates;  // by workload
-  // Over time and over the applications with demand: how much of its ideal share each held.
-  double fairness = 1;
+  std::vector<UserShare> users;
   policy::Snapshot listing;                  // what the manager shows at the end
   std::vector<policy::Resources> free_room;  // by node, at the end
   Result<> fits;                             // otherwise the run was cut short
@@ -62,7 +62,7 @@ struct Summary {
   Millis median_job{0};
   Millis worst_job{0};
   double utilisation = 0;  // of all core time, by work that was not lost or repeated
-  double fairness = 1;
+  Fairness fairness;
   int reclaims = 0;
   Millis last_reclaim{0};
   int killed_tasks = 0;
