@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "agent/policy/reclaim.h"
@@ -16,6 +18,29 @@ namespace giveway::board {
 inline constexpr int kRecordVersion = 1;
 inline constexpr std::size_t kMaxRecordBytes = 8 << 20;
 
+// Of giving back each executor, by its id. A record is copied several times in every round, and
+// these would cost as much as all the rest of it, so the copies share them.
+class SharedPrices {
+ public:
+  using Map = std::map<std::string, policy::Price>;
+
+  SharedPrices& operator=(Map prices) {
+    shared_ = std::make_shared<Map>(std::move(prices));
+    return *this;
+  }
+  void clear() { shared_.reset(); }
+
+  [[nodiscard]] const Map& ById() const {
+    static const Map kEmpty;
+    return shared_ ? *shared_ : kEmpty;
+  }
+  // A change to the result reaches no earlier copy.
+  [[nodiscard]] Map& ById() { return *(*this = std::as_const(*this).ById()).shared_; }
+
+ private:
+  std::shared_ptr<Map> shared_;
+};
+
 struct Record {
   int version = 0;            // set by the board
   std::int64_t sequence = 0;  // likewise; it stops when the agent does
@@ -23,8 +48,8 @@ struct Record {
   bool dry_run = false;
   std::vector<std::string> manager_urls;
   policy::Application application;
-  std::string waiting;                          // why it gets no more, as its own agent sees it
-  std::map<std::string, policy::Price> prices;  // of giving back each executor, by its id
+  std::string waiting;  // why it gets no more, as its own agent sees it
+  SharedPrices prices;
   std::vector<policy::Reclaim> reclaims;
   int rules_version = 1;  // of its agent's policy
   // Its configuration has shares of its own. The hash cannot tell `weight = 1` from no weight.
@@ -38,7 +63,7 @@ struct Record {
     field("manager_urls", self.manager_urls);
     field("application", self.application);
     field("waiting", self.waiting);
-    field("prices", self.prices);
+    field("prices", self.prices.ById());
     field("reclaims", self.reclaims);
     field("rules_version", self.rules_version);
     field("replaces_queues", self.replaces_queues);
