@@ -9,6 +9,7 @@
 #include "agent/policy/moves/planner.h"
 #include "agent/policy/moves/preemption.h"
 #include "agent/policy/state/cluster.h"
+#include "agent/policy/state/users.h"
 
 namespace giveway::policy {
 namespace {
@@ -45,7 +46,7 @@ std::map<std::string, Price> PricesOf(const ApplicationState& application, const
 
 // Room that others make, or hold free, should not stand empty while Spark ramps up. And Spark would
 // wait a second for a backlog, which nothing can work off without a first executor.
-void AskEarly(const Cluster& cluster, Decision& decision) {
+void SkipTheRamp(const Cluster& cluster, Decision& decision) {
   std::vector<bool> is_beneficiary(cluster.applications.size());
   const auto note = [&](const std::string& id) {
     if (const int index = cluster.Find(id); index != kNone) is_beneficiary[index] = true;
@@ -90,6 +91,8 @@ Decided Decide(const Settings& settings, const Snapshot& snapshot, const Memory&
   ThrashGuard thrash_guard =
       ReviewThrashGuard(memory.thrash_guard, settings, self, snapshot.now, cluster);
   BuildShareTrees(cluster);
+  DivideShares(cluster);
+  std::vector<Turn> turns = ReviewTurns(settings, snapshot, memory, cluster);
   Decision decision{.standings = PresentStandings(cluster)};
   for (std::size_t index = 0; index < decision.standings.size(); ++index) {
     if (snapshot.single_look || decision.standings[index].application == snapshot.self) {
@@ -116,20 +119,26 @@ Decided Decide(const Settings& settings, const Snapshot& snapshot, const Memory&
       standing.waiting = held_back.empty() ? Describe(obstacle, cluster) : held_back;
     }
   }
+  for (const int held : moves.holds) {
+    const ExecutorState& executor = cluster.executors[held];
+    decision.standings[executor.application].holds.push_back(executor.source->id);
+  }
   LendSlots(cluster, snapshot.single_look, timer, decision.standings);
   decision.drains = std::move(moves.drains);
   decision.recalls = std::move(moves.recalls);
   decision.kills = std::move(moves.kills);
-  AskEarly(cluster, decision);
+  SkipTheRamp(cluster, decision);
   decision.notice = history.ToPublish();
   decision.notice.refused = Refused(thrash_guard);
   decision.notice.at_limit = self != kNone && moves.outcomes[self].limited &&
                              decision.standings[self].target <= decision.standings[self].held;
+  if (self != kNone && self == KeeperOfTurns(cluster)) decision.notice.turns = turns;
   decision.decide_again_in = timer.Soonest();
 
   Decided decided{std::move(decision), history.ToRemember()};
   NoteOwnDrains(decided.decision.drains, snapshot.self, thrash_guard);
   decided.memory.thrash_guard = std::move(thrash_guard);
+  decided.memory.turns = std::move(turns);
   return decided;
 }
 

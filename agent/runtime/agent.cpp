@@ -33,6 +33,7 @@ std::uint64_t Gist(const board::Record& record) {
   if (application.work) gist.Add(application.work->cannot_borrow);
   for (const policy::Executor& executor : application.executors) {
     gist.Add(executor.id).Add(executor.facts.has_value()).Add(executor.draining.has_value());
+    if (executor.draining) gist.Add(executor.draining->ready_for.has_value());
   }
   return gist.Value();
 }

@@ -31,6 +31,7 @@ std::optional<std::vector<std::string>> WakeList::WhomItConcerns(snapshot::Decis
                                      .Add(standing.held)
                                      .Add(standing.target)
                                      .Add(standing.borrowed_slots)
+                                     .Add(standing.holds)
                                      .Value();
     orders_.emplace_hint(orders_.end(), standing.application, orders);
     const auto known = before.find(standing.application);

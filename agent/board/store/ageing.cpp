@@ -17,6 +17,7 @@ void EachRunningClock(Record& record, auto&& visit) {
   if (record.application.idle_for) visit(*record.application.idle_for);
   for (policy::Executor& executor : record.application.executors) {
     if (executor.draining) visit(executor.draining->elapsed);
+    if (executor.draining && executor.draining->ready_for) visit(*executor.draining->ready_for);
     if (!executor.facts) continue;
     visit(executor.facts->age);
     if (executor.facts->running_tasks == 0) visit(executor.facts->idle_for);
@@ -77,6 +78,7 @@ void TakeOutDrift(Record& record) {
                         .cannot_borrow = application.work->cannot_borrow};
   }
   application.notice.past_use = 0;
+  for (policy::Turn& turn : application.notice.turns) turn.length = turn.waited = {};
   record.waiting.clear();
   record.prices.clear();
   for (policy::Reclaim& reclaim : record.reclaims) {
@@ -99,6 +101,9 @@ Record Aged(Record record, Millis elapsed) {
     // Once those tasks are long over, nothing is known of the ones that run now.
     left = *left + kClockTolerance < elapsed ? std::optional<Millis>()
                                              : std::max(*left - elapsed, Millis{0});
+  }
+  for (policy::Turn& turn : record.application.notice.turns) {
+    if (turn.ended) turn.waited += elapsed;
   }
   if (auto& work = record.application.work; work && work->busy_for > Millis{0}) {
     work->busy_for += elapsed;

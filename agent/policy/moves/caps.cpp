@@ -46,17 +46,6 @@ bool FitsInAnothersRoom(int shape, const Pressure& pressure, const Cluster& clus
       });
 }
 
-// The manager might put its next executor there, and the larger one would need another drain.
-bool WouldSpoil(int index, const Cluster& cluster, const Moves& moves) {
-  const ApplicationState& application = cluster.applications[index];
-  const Shape& shape = cluster.shapes[application.shape];
-  return application.kept > 0 &&
-         std::any_of(moves.half_made.begin(), moves.half_made.end(), [&](const HalfMadeRoom& room) {
-           return room.beneficiary != index && shape.size.FitsIn(room.free) &&
-                  shape.Allows(room.node);
-         });
-}
-
 }  // namespace
 
 std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster, const Moves& moves,
@@ -72,7 +61,13 @@ std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster, const Moves& 
     const ApplicationState& application = cluster.applications[index];
     const Outcome& outcome = outcomes[index];
     if (!application.movable) continue;
+    bool would_spoil = false;
     bool capped = outcome.limited || outcome.leaving > 0 || outcome.granted_over_limit > 0;
+    for (const PromisedRoom& room : moves.promised) {
+      if (!room.CouldBeSpoiltBy(application, cluster)) continue;
+      would_spoil = true;
+      capped |= room.handover && application.wanted > application.kept;
+    }
     // Asking early for room that a drain will free saves a round of decisions. But the manager
     // would hand it any room, so it is done only where that cannot rob another beneficiary.
     bool asks_early = true;
@@ -95,8 +90,9 @@ std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster, const Moves& 
     // The manager counts a leaving executor as held. A cap with room to replace it would be used
     // the moment that it has gone, and on the room that it freed.
     const bool only_replaces = sure + early <= application.kept + outcome.leaving;
-    const bool pauses = only_replaces || WouldSpoil(static_cast<int>(index), cluster, moves);
-    caps[index] = std::max({pauses ? application.kept : sure + early,
+    const int handed =
+        outcome.handovers > 0 ? application.kept + outcome.leaving + outcome.handovers : 0;
+    caps[index] = std::max({only_replaces || would_spoil ? application.kept : sure + early, handed,
                             application.source->min_executors, asks_for_a_node ? 1 : 0});
   }
   return caps;

@@ -56,7 +56,10 @@ std::string Describe(const Obstacle& obstacle, const Cluster& cluster) {
     case kGuarantees:
       return "the room is guaranteed to others";
     case kLastExecutors:
-      return "the others are down to their last executors; it waits for its turn";
+      return "the others are down to their last executors or to their shares; it waits for its "
+             "turn";
+    case kOwnApplications:
+      return "its user has executors in other applications; it waits for its turn among those";
     case kNoSingleNode:
       return "what others could give back does not add up to its executor on any one node";
     case kOtherPlan:

@@ -1,9 +1,16 @@
 #include "agent/policy/moves/draft.h"
 
-#include "agent/policy/damping/payoff.h"
 #include "agent/policy/moves/preemption.h"
 
 namespace giveway::policy {
+
+bool PromisedRoom::CouldBeSpoiltBy(const ApplicationState& other, const Cluster& cluster) const {
+  const ApplicationState& taker = cluster.applications[beneficiary];
+  const Shape& shape = cluster.shapes[other.shape];
+  // A first executor is not held up for longer than a handover takes.
+  const bool concerned = handover ? other.shape != taker.shape : other.kept > 0 && &other != &taker;
+  return concerned && shape.size.FitsIn(free) && shape.Allows(node);
+}
 
 ShareTree& Draft::TreeAt(int node) { return cluster.pools[cluster.nodes[node].pool].tree; }
 
@@ -31,43 +38,31 @@ bool Draft::Grant(int application, int node, const Amount& size) {
     host.free_now -= size;
   } else {
     ++taker.granted_later;
+    tree.AddComing(leaf, size);
     outcome.lacks_room = true;
     // Only room that is free already could be taken too early.
     if (over_limit && rooms[host.pool].HasRoomNow(taker.shape)) ++outcome.granted_over_limit;
   }
+  ++cluster.users[taker.user].granted;
   host.free -= size;
   host.free_now = Least(host.free_now, host.free);
   tree.Add(leaf, size);
   return now;
 }
 
-Need Draft::NeedOf(int application, int leaf) const {
-  const ApplicationState& taker = cluster.applications[application];
-  const bool first = taker.Planned() == 0;
-  return {.application = application,
-          .leaf = leaf,
-          .shape = taker.shape,
-          .first = first,
-          .turn = first && taker.turns_waited > 0 && !taker.source->other_plan,
-          .new_demand = !first && taker.short_for < settings.demand_delay,
-          .other_plan = taker.source->other_plan,
-          .pays_within = first ? std::nullopt : PaysWithin(cluster, taker),
-          .due_in = first ? DueIn(taker) : std::nullopt};
-}
-
-std::optional<Millis> Draft::DueIn(const ApplicationState& taker) {
-  const Millis bound = taker.Configured().first_executor_within;
-  if (bound == Millis{0} || taker.kept > 0 || taker.source->other_plan) return std::nullopt;
-  return std::max(bound - taker.unserved_for, Millis{0});
-}
-
-void Draft::Carry(const Move& move, const Need& need) {
+void Draft::Carry(const Move& move, const Need& need, std::vector<int> begun) {
   for (const Victim& victim : move.victims) {
     Drain& drain = StartDrain(victim, need.application);
     if (need.due_in) drain.kill_in = rules.GraceWithin(victim.executor, *need.due_in);
+    if (cluster.executors[victim.executor].node == move.node) begun.push_back(victim.executor);
   }
-  Grant(need.application, move.node,
-        cluster.shapes[need.shape].SizeIn(cluster.nodes[move.node].free));
+  const Amount size = cluster.shapes[need.shape].SizeIn(cluster.nodes[move.node].free);
+  if (need.owed) {
+    Pool& pool = cluster.pools[cluster.nodes[move.node].pool];
+    pool.slack -= pool.tree.Part(size);
+  }
+  Grant(need.application, move.node, size);
+  promises.push_back({need.application, move.node, size, std::move(begun), need.first});
 }
 
 Drain& Draft::StartDrain(const Victim& victim, int beneficiary) {
@@ -90,7 +85,8 @@ Drain& Draft::StartDrain(const Victim& victim, int beneficiary) {
        .may_lose = (price.lost_bytes > 0 && VictimRules::MayLose(donor)) ||
                    IsNamed(*donor.source, state.source->id),
        .grace = donor.Configured().grace,
-       .kill_after_grace = donor.Configured().kill_after_grace});
+       // Turns repeat, so they would kill again and again.
+       .kill_after_grace = donor.Configured().kill_after_grace && victim.reason != Reason::kTurn});
   return moves.drains.back();
 }
 

@@ -17,6 +17,7 @@ struct Obstacle {
     kGuarantees,
     kLastExecutors,
     kNoSingleNode,
+    kOwnApplications,
     kOtherPlan,
     kFixedDonor,
     kDonorMinimum,

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "agent/policy/moves/handover.h"
 #include "agent/policy/moves/preemption.h"
 #include "agent/policy/moves/queue.h"
 #include "agent/policy/moves/under_way.h"
+#include "agent/policy/state/users.h"
 
 namespace giveway::policy {
 namespace {
@@ -26,6 +28,8 @@ class Planner {
       draft_.searches.emplace_back(cluster_, pool, draft_.rooms[pool], draft_.rules);
     }
     under_way_.Hasten();
+    under_way_.CompleteHeldMoves();
+    MeasureSlack(cluster_);
     const std::vector<int> ordered = HeedPreemptionRequests();
     for (int pool = 0; pool < std::ssize(cluster_.pools); ++pool) {
       EnforceLimits(pool);
@@ -41,6 +45,7 @@ class Planner {
     ServePassedOver();
     under_way_.RecallTheUnneeded();
     for (int pool = 0; pool < std::ssize(cluster_.pools); ++pool) KeepHeadroom(pool);
+    HoldUntilReady(draft_);
   }
 
  private:
@@ -76,6 +81,11 @@ class Planner {
 
   void Serve(int pool) {
     newcomer_is_next_ = false;
+    for (const int index : AwaitingLargeExecutors(cluster_, pool)) {
+      if (draft_.rooms[pool].HasRoomNow(cluster_.applications[index].shape)) {
+        TakeFreeRoom(index, pool);
+      }
+    }
     std::vector<int> leaves;
     for (const int index : cluster_.pools[pool].applications) {
       const ApplicationState& application = cluster_.applications[index];
@@ -139,8 +149,10 @@ class Planner {
     const Amount size = cluster_.shapes[taker.shape].SizeIn(cluster_.nodes[node].free);
     const bool first = taker.Planned() == 0;
     const Amount room = cluster_.nodes[node].free_now;
-    if (!draft_.Grant(application, node, size) && first)
-      under_way_.HastenUnpromised(node, room, size, taker);
+    if (!draft_.Grant(application, node, size)) {
+      under_way_.Adopt({.beneficiary = application, .node = node, .size = size, .first = first},
+                       room);
+    }
     return true;
   }
 
@@ -159,14 +171,17 @@ class Planner {
     for (const Membership& membership : taker.memberships) {
       if (membership.pool > pool && FreeRoom(application, membership.pool) != kNone) return false;
     }
-    if (OutOfDrains() || (newcomer_is_next_ && taker.Planned() > 0)) {
+    if (OutOfDrains() || outcome.mid_move || (newcomer_is_next_ && taker.Planned() > 0)) {
       outcome.obstacle.Raise({kDrainBound});
       return false;
     }
 
-    const Need need = draft_.NeedOf(application, leaf);
+    const Need need = draft_.NeedOf(application, pool);
     if (need.new_demand) draft_.timer.SetWithin(draft_.settings.demand_delay - taker.short_for);
     const std::optional<Move> move = draft_.searches[pool].For(need, outcome.obstacle);
+    if (!move && need.first && outcome.obstacle.kind == kHasItsShare) {
+      outcome.obstacle.Raise({need.owed || need.below_floor ? kLastExecutors : kOwnApplications});
+    }
     if (!move) return false;
     // Until it has shown that it can use room, one release is all that may be in vain.
     if (draft_.paced && (taker.held == 0 || taker.in_doubt) && taker.Planned() > taker.kept) {

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "agent/policy/state/users.h"
+
 namespace giveway::policy {
 
 NeedQueue::NeedQueue(const Cluster& cluster, int pool, const std::vector<int>& leaves)
-    : cluster_(cluster), tree_(cluster.pools[pool].tree), heaps_(tree_.Size()) {
+    : cluster_(cluster), pool_(pool), tree_(cluster.pools[pool].tree), heaps_(tree_.Size()) {
   for (const int leaf : leaves) {
     const int application = tree_[leaf].application;
     Push(leaf, {leaf, application, cluster.applications[application].shape});
@@ -18,11 +20,28 @@ NeedQueue::NeedQueue(const Cluster& cluster, int pool, const std::vector<int>& l
 
 inline bool NeedQueue::Later(const Entry& a, const Entry& b) {
   if (a.urgency != b.urgency) return a.urgency > b.urgency;
-  if (a.turns_waited != b.turns_waited) return a.turns_waited < b.turns_waited;
+  if (a.waiter.claim != b.waiter.claim) return a.waiter.claim < b.waiter.claim;
   if (const auto order = a.rank <=> b.rank; std::is_neq(order)) return std::is_gt(order);
   if (a.can_recall != b.can_recall) return b.can_recall;
   if (a.past_use != b.past_use) return a.past_use > b.past_use;
   return a.arrival > b.arrival;
+}
+
+NeedQueue::Waiter NeedQueue::SeenAt(int branch, Waiter waiter) const {
+  const ApplicationState& application = cluster_.applications[waiter.application];
+  if (branch == waiter.leaf) {
+    waiter.below_floor = false;
+    waiter.first = application.Planned() == 0;
+    waiter.claim = waiter.first ? application.turns_waited : 0;
+  } else if (branch == tree_[waiter.leaf].parent && !cluster_.first_rules) {
+    waiter.below_floor =
+        !application.source->other_plan &&
+        !tree_.Exceeds(&ShareTree::Branch::floor, waiter.leaf, cluster_.shapes[waiter.shape].size);
+    waiter.first = IsOwedAFirst(cluster_, application);
+    waiter.claim =
+        waiter.first && !waiter.below_floor ? ClaimToATurn(cluster_, application, pool_).now : 0;
+  }
+  return waiter;
 }
 
 NeedQueue::Entry NeedQueue::EntryOf(int branch, Waiter waiter) const {
@@ -30,14 +49,12 @@ NeedQueue::Entry NeedQueue::EntryOf(int branch, Waiter waiter) const {
   const ApplicationState& application = cluster_.applications[waiter.application];
   const Amount& size = cluster_.shapes[waiter.shape].size;
   const Rank rank = tree_.RankBefore(leaf, branch, size);
-  const bool first = application.Planned() == 0;
-  int urgency = 2 * static_cast<int>(rank.tier);
-  if (first) {
+  int urgency = 4 * static_cast<int>(rank.tier) - (waiter.below_floor ? 2 : 0);
+  if (waiter.first) {
     const int borrows_at = tree_.BorrowsAt(leaf, size);
     if (borrows_at == kNone || tree_[borrows_at].depth <= tree_[branch].depth) --urgency;
   }
   return {.urgency = urgency,
-          .turns_waited = first ? application.turns_waited : 0,
           .rank = rank,
           .can_recall = !application.unclaimed.empty(),
           .past_use = tree_[branch].past_use,
@@ -47,13 +64,14 @@ NeedQueue::Entry NeedQueue::EntryOf(int branch, Waiter waiter) const {
 
 void NeedQueue::Push(int branch, Waiter waiter) {
   std::vector<Entry>& heap = heaps_[tree_[branch].parent];
-  heap.push_back(EntryOf(branch, waiter));
+  heap.push_back(EntryOf(branch, SeenAt(branch, waiter)));
   std::push_heap(heap.begin(), heap.end(), Later);
 }
 
 // In one pass, where a pop and a push would take two. Filling an empty cluster is mostly this.
 void NeedQueue::ReplaceFirst(int branch, Waiter waiter) {
   std::vector<Entry>& heap = heaps_[tree_[branch].parent];
+  waiter = SeenAt(branch, waiter);
   if (heap.size() == 1) {
     heap.front().waiter = waiter;
     return;

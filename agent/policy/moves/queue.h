@@ -9,13 +9,14 @@ namespace giveway::policy {
 
 // From the root down, the branch that comes first is the one with
 //   1. an executor that it owns, then one within its minimum;
-//   2. an application with no executor, unless that is borrow-only;
+//   2. a user below their floor, and then one with no executor, unless that is borrow-only;
 //   3. a weight, before a borrow-only one;
-//   4. the most turns waited;
+//   4. the best claim to a turn;
 //   5. the lowest share for its weight;
 //   6. a drain of its own to call off;
 //   7. the least use in the past;
 //   8. the older application.
+// Among one user's applications, 2 is the one with no executor, and 4 the most turns waited.
 class NeedQueue {
  public:
   NeedQueue(const Cluster& cluster, int pool, const std::vector<int>& leaves);
@@ -27,15 +28,17 @@ class NeedQueue {
   void Drop() { Advance(false); }
 
  private:
-  // All three, so that none has to be fetched from memory by way of another.
+  // All together, so that none has to be fetched from memory by way of another.
   struct Waiter {
     int leaf = kNone;
     int application = kNone;
     int shape = kNone;
+    bool below_floor = false;
+    bool first = false;
+    double claim = 0;
   };
   struct Entry {
     int urgency = 0;
-    int turns_waited = 0;
     Rank rank;
     bool can_recall = false;
     std::int64_t past_use = 0;
@@ -44,12 +47,15 @@ class NeedQueue {
   };
 
   static bool Later(const Entry& a, const Entry& b);
+  // With the urgency that it has among the siblings of `branch`.
+  [[nodiscard]] Waiter SeenAt(int branch, Waiter waiter) const;
   [[nodiscard]] Entry EntryOf(int branch, Waiter waiter) const;
   void Push(int branch, Waiter waiter);
   void ReplaceFirst(int branch, Waiter waiter);
   void Advance(bool stays);
 
   const Cluster& cluster_;
+  int pool_;
   const ShareTree& tree_;
   std::vector<std::vector<Entry>> heaps_;  // by branch: its children's neediest leaves
 };

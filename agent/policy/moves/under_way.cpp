@@ -34,7 +34,8 @@ DrainsUnderWay::DrainsUnderWay(Draft& draft) : draft_(draft), cluster_(draft.clu
   }
   const auto order = [&](const Underway& drain) {
     const ExecutorState& state = cluster_.executors[drain.executor];
-    return std::tuple(drain.beneficiary, CanRecall(drain.executor), state.node, state.application,
+    return std::tuple(drain.beneficiary, CanRecall(drain.executor),
+                      !MarkOf(drain.executor).ready_for, state.node, state.application,
                       std::string_view(state.source->id));
   };
   std::sort(underway_.begin(), underway_.end(),
@@ -73,28 +74,41 @@ void DrainsUnderWay::KeepPromises() {
     }
     if (!size.FitsIn(node.free_now) && cluster_.HasRoom(node.free_now) &&
         MarkOf(executor).elapsed < 2 * kSlowDrain && !size.FitsIn(freed)) {
-      draft_.moves.half_made.push_back({beneficiary, state.node, node.free_now});
+      draft_.moves.promised.push_back({beneficiary, state.node, node.free_now});
     }
     node.free += freed;
     const bool first = cluster_.applications[beneficiary].Planned() == 0;
     const bool now = draft_.Grant(beneficiary, state.node, size);
-    if (!now) promises_.push_back({beneficiary, state.node, size, victims, first});
+    if (!now) draft_.promises.push_back({beneficiary, state.node, size, victims, first});
     victims.clear();
   }
   for (const auto& [key, victims] : gathered) {
+    const int beneficiary = key.first;
+    if (beneficiary != kNone && std::ranges::any_of(victims, [&](int executor) {
+          return MarkOf(executor).held && StillWanted(executor, beneficiary);
+        })) {
+      incomplete_[key] = victims;
+      continue;
+    }
     for (const int executor : victims) {
-      const ExecutorState& state = cluster_.executors[executor];
-      cluster_.nodes[state.node].free += state.size;
-      unpromised_.emplace(state.node, executor);
-      if (CanRecall(executor))
-        cluster_.applications[state.application].unclaimed.push_back(executor);
+      cluster_.nodes[key.second].free += cluster_.executors[executor].size;
+      Unpromise(executor);
     }
   }
 }
 
+void DrainsUnderWay::Unpromise(int executor) {
+  const ExecutorState& state = cluster_.executors[executor];
+  unpromised_.emplace(state.node, executor);
+  draft_.rooms[cluster_.nodes[state.node].pool].Reopen(state.node);
+  if (CanRecall(executor)) cluster_.applications[state.application].unclaimed.push_back(executor);
+}
+
 void DrainsUnderWay::Hasten() {
-  for (const Promise& promise : promises_) {
-    ExchangeIfSlow(promise);
+  // An exchange adds a promise, whose drains have not begun.
+  for (std::size_t index = 0, under_way = draft_.promises.size(); index < under_way; ++index) {
+    Promise& promise = draft_.promises[index];
+    if (ExchangeIfSlow(promise)) promise.victims.clear();
     if (!promise.first) continue;
     for (const int executor : promise.victims) {
       KillIfDue(executor, cluster_.applications[promise.beneficiary]);
@@ -102,14 +116,57 @@ void DrainsUnderWay::Hasten() {
   }
 }
 
-void DrainsUnderWay::HastenUnpromised(int node, Amount room, const Amount& size,
-                                      const ApplicationState& taker) {
-  for (auto drain = unpromised_.find(node); drain != unpromised_.end() && !size.FitsIn(room);
-       drain = unpromised_.find(node)) {
-    KillIfDue(drain->second, taker);
-    room += cluster_.executors[drain->second].size;
-    unpromised_.erase(drain);
+void DrainsUnderWay::CompleteHeldMoves() {
+  for (const auto& [key, victims] : incomplete_) {
+    const auto [beneficiary, node] = key;
+    for (const int executor : victims)
+      cluster_.nodes[node].free += cluster_.executors[executor].size;
+    if (Complete(beneficiary, node, victims)) continue;
+    for (const int executor : victims) Unpromise(executor);
   }
+}
+
+bool DrainsUnderWay::Complete(int beneficiary, int node, const std::vector<int>& victims) {
+  const ApplicationState& taker = cluster_.applications[beneficiary];
+  if (taker.Planned() >= taker.wanted || (taker.held == 0 && taker.Planned() > taker.kept)) {
+    return false;
+  }
+  const int pool = cluster_.nodes[node].pool;
+  const Need need = draft_.NeedOf(beneficiary, pool);
+  if (const std::optional<Move> move = draft_.searches[pool].Complete(need, node)) {
+    draft_.Carry(*move, need, victims);
+    return true;
+  }
+  // An executor that has just been put there can go as soon as it has started.
+  const bool one_starts = std::ranges::any_of(cluster_.Residents(node), [&](int executor) {
+    const ExecutorState& state = cluster_.executors[executor];
+    return !state.leaving && state.data.facts == nullptr && state.application != beneficiary &&
+           cluster_.applications[state.application].movable;
+  });
+  if (!one_starts || std::ranges::all_of(victims, [&](int executor) {
+        return MarkOf(executor).ready_for >= kStuckDrain;
+      })) {
+    return false;
+  }
+  for (const int executor : victims) {
+    cluster_.nodes[node].free -= cluster_.executors[executor].size;
+    draft_.moves.holds.push_back(executor);
+  }
+  draft_.moves.outcomes[beneficiary].mid_move = true;
+  return true;
+}
+
+void DrainsUnderWay::Adopt(Promise promise, Amount free) {
+  for (auto drain = unpromised_.find(promise.node);
+       drain != unpromised_.end() && !promise.size.FitsIn(free);
+       drain = unpromised_.find(promise.node)) {
+    const int executor = unpromised_.extract(drain).mapped();
+    if (!cluster_.executors[executor].leaving) continue;
+    if (promise.first) KillIfDue(executor, cluster_.applications[promise.beneficiary]);
+    free += cluster_.executors[executor].size;
+    promise.victims.push_back(executor);
+  }
+  if (!promise.victims.empty()) draft_.promises.push_back(std::move(promise));
 }
 
 bool DrainsUnderWay::StillWanted(int executor, int beneficiary) {
@@ -125,11 +182,19 @@ bool DrainsUnderWay::StillWanted(int executor, int beneficiary) {
   // The taker may have found room elsewhere since.
   ShareTree& tree = draft_.TreeAt(state.node);
   const int leaf = cluster_.LeafOf(state);
+  const int takers_leaf = draft_.LeafAt(beneficiary, state.node);
+  const Amount& gain = cluster_.shapes[taker.shape].size;
+  constexpr auto kShare = &ShareTree::Branch::share;
   tree.Add(leaf, state.size);
-  const Verdict verdict = tree.Judge(draft_.LeafAt(beneficiary, state.node),
-                                     cluster_.shapes[taker.shape].size, leaf, state.size);
+  const Verdict verdict = tree.Judge(takers_leaf, gain, leaf, state.size);
+  const bool donor_has_more = tree.Exceeds(kShare, leaf);
   tree.Remove(leaf, state.size);
-  return verdict >= (donor.kept == 0 ? Verdict::kBorrowed : Verdict::kFair);
+  const bool same_user = donor.user == taker.user;
+  const bool last = (same_user ? donor.kept : cluster_.users[donor.user].kept) == 0;
+  if (verdict >= (last ? Verdict::kBorrowed : Verdict::kFair)) return true;
+  // It began below the taker's floor. Up to the share it goes on, since demand never stands still.
+  return verdict != Verdict::kProtected && !same_user && !tree.Exceeds(kShare, takers_leaf, gain) &&
+         (donor_has_more || MarkOf(executor).held);
 }
 
 // With nothing to go by, it is as long again as the drain has taken.
@@ -140,13 +205,14 @@ Millis DrainsUnderWay::TimeLeft(int executor, std::optional<Millis> due_in) cons
   if (!state.busy || !state.data.facts->task_time_left) left = std::max(left, elapsed);
   const auto& configured = cluster_.applications[state.application].Configured();
   if (!state.busy) return left;
+  if (state.data.facts->rerun_tasks > 0) return left;
   if (configured.kill_after_grace) left = std::clamp(configured.grace - elapsed, Millis{0}, left);
-  return due_in && state.data.facts->rerun_tasks == 0 ? std::min(left, *due_in) : left;
+  return std::min(left, due_in.value_or(left));
 }
 
 void DrainsUnderWay::KillIfDue(int executor, const ApplicationState& taker) {
   const ExecutorState& state = cluster_.executors[executor];
-  const std::optional<Millis> due_in = Draft::DueIn(taker);
+  const std::optional<Millis> due_in = DueIn(taker);
   if (!due_in || !state.leaving || !state.busy || state.data.facts->rerun_tasks > 0) return;
   const Millis grace = draft_.rules.GraceWithin(executor, *due_in);
   draft_.timer.SetWithin(grace);
@@ -157,28 +223,36 @@ void DrainsUnderWay::KillIfDue(int executor, const ApplicationState& taker) {
 
 // A drain is exchanged once it has taken as long as its beneficiary had waited before it, so
 // that wrong estimates make exchanges ever rarer instead of endless.
-void DrainsUnderWay::ExchangeIfSlow(const Promise& promise) {
+bool DrainsUnderWay::ExchangeIfSlow(const Promise& promise) {
   ApplicationState& taker = cluster_.applications[promise.beneficiary];
   Millis expected{0};
   int emptied_by = kNone;
   for (const int executor : promise.victims) {
     const Draining& mark = MarkOf(executor);
     const Millis patience = mark.emptied ? kStuckDrain : kSlowDrain;
-    if (!CanRecall(executor) || mark.elapsed < std::max(patience, taker.unserved_for / 2)) return;
+    if (!CanRecall(executor) || mark.elapsed < std::max(patience, taker.unserved_for / 2))
+      return false;
+    if (mark.ready_for) continue;
     // Its peers have its data now, and run the tasks that it waits for.
     if (mark.emptied) emptied_by = cluster_.executors[executor].application;
-    expected = std::max(expected, TimeLeft(executor, Draft::DueIn(taker)));
+    expected = std::max(expected, TimeLeft(executor, DueIn(taker)));
   }
+  // Those that are held have stopped work for this move, which is worth leaving only to end now.
+  if (promise.victims.size() > 1 && !cluster_.first_rules)
+    expected = std::min(expected, kSlowDrain);
+  if (expected == Millis{0}) return false;
   const int pool = cluster_.nodes[promise.node].pool;
   ShareTree& tree = cluster_.pools[pool].tree;
   const int leaf = draft_.LeafAt(promise.beneficiary, promise.node);
-  if (tree.Limit(leaf, promise.size, ShareTree::Counting::kLeavingToo) != kNone) return;
+  if (tree.Limit(leaf, promise.size, ShareTree::Counting::kLeavingToo) != kNone) return false;
 
   cluster_.nodes[promise.node].free += promise.size;
   tree.Remove(leaf, promise.size);
+  tree.AddComing(leaf, Amount{} - promise.size);
   --taker.granted_later;
+  --cluster_.users[taker.user].granted;
   for (const int executor : promise.victims) cluster_.Restore(executor);
-  Need need = draft_.NeedOf(promise.beneficiary, leaf);
+  Need need = draft_.NeedOf(promise.beneficiary, pool);
   need.faster_than = expected / 2;
   need.not_from = emptied_by;
   Obstacle ignored;
@@ -187,12 +261,15 @@ void DrainsUnderWay::ExchangeIfSlow(const Promise& promise) {
   if (move) {
     for (const int executor : promise.victims) draft_.NoteRecall(executor).exchanged = true;
     draft_.Carry(*move, need);
-    return;
+    return true;
   }
   for (const int executor : promise.victims) cluster_.Release(executor);
   cluster_.nodes[promise.node].free -= promise.size;
   tree.Add(leaf, promise.size);
+  tree.AddComing(leaf, promise.size);
   ++taker.granted_later;
+  ++cluster_.users[taker.user].granted;
+  return false;
 }
 
 bool DrainsUnderWay::TakeBack(int application, int pool) {

@@ -20,8 +20,11 @@ class DrainsUnderWay {
   void KeepPromises();
   // Exchanges slow drains, and kills the tasks that hold up a first executor that is due.
   void Hasten();
-  // For a first executor in room that drains for somebody else are still making.
-  void HastenUnpromised(int node, Amount room, const Amount& size, const ApplicationState& taker);
+  // Drains what is still in the way on a node where executors are held. Each donor starts only its
+  // own part of a move, and the manager may have put something new there.
+  void CompleteHeldMoves();
+  // For an executor in room that drains for somebody else are still making, beside `free` room.
+  void Adopt(Promise promise, Amount free);
   // Calls off one of its own drains whose room nobody needier has taken.
   bool TakeBack(int application, int pool);
   void RecallTheUnneeded();
@@ -31,26 +34,21 @@ class DrainsUnderWay {
     int executor;
     int beneficiary;
   };
-  // Room on one node that drains under way make for one executor.
-  struct Promise {
-    int beneficiary;
-    int node;
-    Amount size;
-    std::vector<int> victims;
-    bool first;  // of the beneficiary's executors
-  };
 
   [[nodiscard]] const Draining& MarkOf(int executor) const;
   [[nodiscard]] bool CanRecall(int executor) const;
   bool StillWanted(int executor, int beneficiary);
   [[nodiscard]] Millis TimeLeft(int executor, std::optional<Millis> due_in) const;
   void KillIfDue(int executor, const ApplicationState& taker);
-  void ExchangeIfSlow(const Promise& promise);
+  [[nodiscard]] bool ExchangeIfSlow(const Promise& promise);
+  [[nodiscard]] bool Complete(int beneficiary, int node, const std::vector<int>& victims);
+  void Unpromise(int executor);
 
   Draft& draft_;
   Cluster& cluster_;
   std::vector<Underway> underway_;  // as they are honoured: first those that cannot be called off
-  std::vector<Promise> promises_;
+  // By beneficiary and node: held drains that do not add up to its executor.
+  std::map<std::pair<int, int>, std::vector<int>> incomplete_;
   std::multimap<int, int> unpromised_;  // draining executors, by node
 };
 

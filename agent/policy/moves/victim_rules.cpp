@@ -4,10 +4,12 @@
 #include <tuple>
 
 #include "agent/policy/damping/payoff.h"
+#include "agent/policy/state/users.h"
 
 namespace giveway::policy {
 namespace {
 
+using namespace std::chrono_literals;
 using enum Obstacle::Kind;
 
 constexpr Millis kAssumedTaskTime{10'000};
@@ -16,6 +18,8 @@ constexpr std::int64_t kBytesMovedPerMillisecond = 100'000;
 constexpr Millis kTimeToEnd{1000};
 // Spark's own default for an idle executor. One that is idle for longer will hardly be missed.
 constexpr Millis kLongIdle{60'000};
+constexpr auto kShare = &ShareTree::Branch::share;
+constexpr auto kFloorOfShare = &ShareTree::Branch::floor;
 
 std::int64_t BytesToSave(const ExecutorFacts& facts, const Keeps& keeps) {
   return facts.spillable_bytes + facts.memory_only_bytes +
@@ -23,10 +27,24 @@ std::int64_t BytesToSave(const ExecutorFacts& facts, const Keeps& keeps) {
          facts.state_bytes;
 }
 
+// The exemptions from fair shares are not for a borrower, except among its like.
+bool MayBeExempt(const Need& need, const Amount& gain, const ShareTree& tree, int donor) {
+  const int borrows_at = tree.BorrowsAt(need.leaf, gain);
+  return borrows_at == kNone || tree.IsUnder(donor, tree[borrows_at].parent);
+}
+
+bool Displaces(const Need& need, VictimRules::Role role) {
+  return need.displaces >= (role == VictimRules::Role::kAnchor ? Displacing::kAnything
+                                                               : Displacing::kSmallerButNoLast);
+}
+
 }  // namespace
 
 void Cost::Add(const Cost& other) {
   last |= other.last;
+  turns_left = std::min(turns_left, other.turns_left);
+  displaced += other.displaced;
+  stopped += other.stopped;
   lost_bytes += other.lost_bytes;
   harm = std::max(harm, other.harm);
   lost_work += other.lost_work;
@@ -38,7 +56,8 @@ void Cost::Add(const Cost& other) {
   age += other.age;
 }
 
-bool ClearlyCheaper(Cost one, Cost other) {
+bool ClearlyCheaper(Cost one, Cost other, bool same_user) {
+  if (!same_user) one.stopped = other.stopped;
   one.age = other.age;
   if (4 * std::chrono::abs(one.lost_work - other.lost_work) <= other.lost_work) {
     one.lost_work = other.lost_work;
@@ -71,6 +90,22 @@ Cost VictimRules::CostOf(int executor, std::optional<Millis> due_in) const {
               : facts.result_tasks > 0 ? Harm::kKillsResultTasks
                                        : Harm::kKillsMapTasks;
   cost.lost_work = facts.task_time_spent + facts.running_tasks * grace;
+  return cost;
+}
+
+Cost VictimRules::CostOf(const Victim& victim, const Need& need) const {
+  Cost cost = CostOf(victim.executor, need.due_in);
+  cost.reach = victim.reach;
+  cost.last = victim.reach == Reach::kLast;
+  if (cluster_.first_rules) return cost;
+  cost.displaced = victim.displaced ? 1 : 0;
+  if (!victim.stops) return cost;
+  const Millis age = cluster_.executors[victim.executor].data.facts->age;
+  cost.stopped = age < TurnOfApplication(settings_, cluster_, victim.executor) ? 2 : 1;
+  if (const std::optional<Millis> turn = cost.last ? TurnOf(victim, need) : std::nullopt) {
+    cost.turns_left =
+        -static_cast<int>(std::min<std::int64_t>(age / std::max(*turn, 1s + 0ms), 100));
+  }
   return cost;
 }
 
@@ -109,9 +144,50 @@ bool VictimRules::AtDrainBound(const ApplicationState& donor) const {
   return paced_ && donor.drains >= donor.Configured().max_drains;
 }
 
-bool VictimRules::HadItsTurn(int executor) const {
-  const ExecutorFacts* facts = cluster_.executors[executor].data.facts;
-  return facts != nullptr && facts->age >= settings_.turn;
+// An application that lost all of its data in every turn would never end. So it does so only after
+// a turn that was as long as all its work before.
+bool VictimRules::MayLose(const Victim& victim, Obstacle& obstacle) const {
+  const ExecutorState& state = cluster_.executors[victim.executor];
+  const ApplicationState& donor = cluster_.applications[state.application];
+  if (!MayLose(donor)) {
+    obstacle.Raise({kWouldLoseData, state.application});
+    return false;
+  }
+  if (!victim.stops || donor.work == nullptr || cluster_.first_rules) return true;
+  const Millis left = donor.work->busy_for - 2 * state.data.facts->age;
+  if (left <= 0ms) return true;
+  timer_.SetWithin(left);
+  obstacle.Raise({kLastExecutors});
+  return false;
+}
+
+bool VictimRules::SameUser(const Need& need, const ApplicationState& donor) const {
+  return need.application != kNone && cluster_.applications[need.application].user == donor.user;
+}
+
+bool VictimRules::HasLasted(int executor, std::optional<Millis> time) const {
+  if (!time) return false;
+  const Millis left = *time - cluster_.executors[executor].data.facts->age;
+  if (!cluster_.first_rules) timer_.SetWithin(left);
+  return left <= 0ms;
+}
+
+std::optional<Millis> VictimRules::TurnOf(const Victim& victim, const Need& need) const {
+  if (cluster_.first_rules || victim.reason != Reason::kTurn) return settings_.turn;
+  const ExecutorState& state = cluster_.executors[victim.executor];
+  const ShareTree& tree = cluster_.pools[cluster_.nodes[state.node].pool].tree;
+  const int leaf = cluster_.LeafOf(state);
+  const bool above_share = tree.Exceeds(kShare, leaf);
+  const Millis of_application = TurnOfApplication(settings_, cluster_, victim.executor);
+  if (victim.displaced) return of_application;
+  if (tree[leaf].parent != tree[need.leaf].parent) {
+    return above_share ? std::optional(TurnOfUser(settings_, cluster_, victim.executor))
+                       : std::nullopt;
+  }
+  // A user's turn would never end if each of their applications began it anew.
+  const bool by_turn = cluster_.waiting_share > 0 && above_share &&
+                       cluster_.users[cluster_.applications[state.application].user].kept == 1;
+  return by_turn ? TurnOfUser(settings_, cluster_, victim.executor) : of_application;
 }
 
 std::optional<Victim> VictimRules::IfIdle(const Need& need, int executor,
@@ -123,19 +199,22 @@ std::optional<Victim> VictimRules::IfIdle(const Need& need, int executor,
   const Millis all_idle = std::max(donor.source->idle_for.value_or(Millis{0}), Millis{0});
   Millis left = (need.first ? donor.Configured().idle_timeout : SpareAfter(cluster_, donor)) -
                 std::max(facts->idle_for, all_idle);
+  // A user keeps one warm executor against the further applications of others, not one for each.
+  const bool takes_warm =
+      need.owed || (need.first && (SameUser(need, donor) || cluster_.users[donor.user].kept > 1));
   bool warm = false;
   if (donor.kept == 1) {
     if (!donor.source->idle_for) return std::nullopt;
     warm = donor.warm_left > Millis{0};
     left = std::max(
-        {left, donor.Configured().park_after - all_idle, need.first ? Millis{0} : donor.warm_left});
+        {left, donor.Configured().park_after - all_idle, takes_warm ? Millis{0} : donor.warm_left});
   }
   if (left <= Millis{0}) {
     return Victim{.reason = need.application == kNone ? Reason::kHeadroom : Reason::kIdle,
                   .reach = warm ? Reach::kWarm : Reach::kSpare};
   }
   timer_.SetWithin(left);
-  obstacle.Raise({warm && !need.first ? kWarm : kIdleTimeout, state.application});
+  obstacle.Raise({warm && !takes_warm ? kWarm : kIdleTimeout, state.application});
   return std::nullopt;
 }
 
@@ -148,35 +227,69 @@ std::optional<Victim> VictimRules::ByShare(const Need& need, const Amount& gain,
     if (need.first && tree.BorrowsAt(need.leaf, gain) == kNone) obstacle.Raise({kGuarantees});
     return std::nullopt;
   }
-  if (verdict == Verdict::kBelowShare && !need.first) return std::nullopt;
-
-  const bool last = cluster_.applications[tree[leaf].application].kept == 1;
+  // Between users, the first and the last executor are the user's. Within one, an application's.
+  const ApplicationState& donor = cluster_.applications[tree[leaf].application];
+  const bool same_user = SameUser(need, donor);
+  const bool siblings = tree[leaf].parent == tree[need.leaf].parent;
+  const bool first = same_user ? need.first : need.owed;
+  const bool last = (same_user ? donor.kept : cluster_.users[donor.user].kept) == 1;
   const bool outranked = verdict >= Verdict::kBorrowed && !need.other_plan;
-  if (verdict == Verdict::kBelowShare || (last && !outranked)) {
-    // These exemptions are not for a borrower, except among its like.
-    const int borrows_at = tree.BorrowsAt(need.leaf, gain);
-    if (!need.first) return std::nullopt;
-    if (borrows_at != kNone && !tree.IsUnder(leaf, tree[borrows_at].parent)) return std::nullopt;
+  Victim victim{.reason = need.first ? Reason::kFirstExecutor : Reason::kFairShare,
+                .reach = last ? Reach::kLast : Reach::kAboveShare,
+                .stops = donor.kept == 1 && !outranked};
+  if (verdict == Verdict::kOwed) victim.reason = Reason::kOwned;
+  // Its user would need many drains to get such an executor back.
+  if (!last && !siblings && tree.Part(loss) > tree.Part(gain) &&
+      !tree.Exceeds(kFloorOfShare, leaf, Amount{} - loss)) {
+    victim.reach = Reach::kBelowShare;
   }
-  if (last && !outranked) {
-    if (need.turn) return Victim{.reason = Reason::kTurn, .reach = Reach::kLast};
-    obstacle.Raise({kLastExecutors});
+  if (outranked || (verdict != Verdict::kBelowShare && !last)) return victim;
+  // One that only pauses has a small share, but its time-outs say when it loses what is idle.
+  if (need.below_floor && !siblings && donor.kept <= donor.lately_wanted &&
+      tree.Exceeds(kShare, leaf) && std::is_gt(tree.CompareNeed(leaf, need.leaf, gain)) &&
+      (!last || first || TimeShare(tree, leaf, loss) < kRoundsUpFrom ||
+       !tree.Exceeds(kFloorOfShare, need.leaf, loss))) {
+    return victim;
+  }
+
+  if (!first || !MayBeExempt(need, gain, tree, leaf)) return std::nullopt;
+  if (last && need.turn)
+    return Victim{.reason = Reason::kTurn, .reach = Reach::kLast, .stops = true};
+  if (last || (!siblings && !tree.HoldsMoreThanFloor(leaf))) {
+    obstacle.Raise({same_user ? kOwnApplications : kLastExecutors});
     return std::nullopt;
   }
-  Victim victim{.reason = need.first ? Reason::kFirstExecutor : Reason::kFairShare};
-  if (verdict == Verdict::kOwed) victim.reason = Reason::kOwned;
-  if (verdict == Verdict::kBelowShare) victim.reach = Reach::kBelowShare;
-  if (last) victim.reach = Reach::kLast;
+  victim.reach = Reach::kBelowShare;
   return victim;
 }
 
-bool VictimRules::Considers(const Need& need, const Amount& gain, int pool, int leaf,
+std::optional<Victim> VictimRules::IfInTheWay(const Need& need, const Amount& gain, int pool,
+                                              int leaf, const Amount& loss) const {
+  const ShareTree& tree = cluster_.pools[pool].tree;
+  const ApplicationState& donor = cluster_.applications[tree[leaf].application];
+  const bool last = cluster_.users[donor.user].kept == 1;
+  const bool by_turn = need.displaces > Displacing::kSmaller;
+  if ((!by_turn && tree.Part(loss) >= tree.Part(gain)) ||
+      (last && need.displaces == Displacing::kSmallerButNoLast) ||
+      tree.Judge(need.leaf, gain, leaf, loss) == Verdict::kProtected ||
+      !MayBeExempt(need, gain, tree, leaf)) {
+    return std::nullopt;
+  }
+  const Reason reason = need.first ? Reason::kFirstExecutor : Reason::kFairShare;
+  return Victim{.reason = by_turn ? Reason::kTurn : reason,
+                .reach = last ? Reach::kLast : Reach::kBelowShare,
+                .displaced = true,
+                .stops = donor.kept == 1};
+}
+
+bool VictimRules::Considers(const Need& need, const Amount& gain, int pool, int leaf, Role role,
                             Obstacle& obstacle) const {
   const int index = cluster_.pools[pool].tree[leaf].application;
   const ApplicationState& donor = cluster_.applications[index];
   // Nobody grows and shrinks in one step.
   if (index == need.application || donor.kept == 0 || donor.granted_now > 0) return false;
-  if (!HasSurplus(donor) && !ByShare(need, gain, pool, leaf, donor.smallest, obstacle)) {
+  if (!HasSurplus(donor) && !ByShare(need, gain, pool, leaf, donor.smallest, obstacle) &&
+      !(Displaces(need, role) && IfInTheWay(need, gain, pool, leaf, donor.smallest))) {
     return false;
   }
   if (!donor.movable) obstacle.Raise({kFixedDonor, index});
@@ -203,26 +316,41 @@ bool VictimRules::CanDrain(int executor, Obstacle& obstacle) const {
 }
 
 std::optional<Victim> VictimRules::Permit(const Need& need, const Amount& gain, int executor,
-                                          Obstacle& obstacle) const {
+                                          Role role, Obstacle& obstacle) const {
   const ExecutorState& state = cluster_.executors[executor];
   const ApplicationState& donor = cluster_.applications[state.application];
   if (state.leaving || state.application == need.application || donor.granted_now > 0) {
     return std::nullopt;
   }
+  const int pool = cluster_.nodes[state.node].pool;
+  const int leaf = cluster_.LeafOf(state);
   std::optional<Victim> victim = IfIdle(need, executor, obstacle);
-  if (!victim) {
-    victim = ByShare(need, gain, cluster_.nodes[state.node].pool, cluster_.LeafOf(state),
-                     state.size, obstacle);
+  if (!victim) victim = ByShare(need, gain, pool, leaf, state.size, obstacle);
+  if (victim) {
+    if (!CanDrain(executor, obstacle)) return std::nullopt;
+    victim->executor = executor;
+    // By the first rules only the anchor must have had its turn.
+    if (victim->stops && victim->reach == Reach::kLast &&
+        !(cluster_.first_rules && role == Role::kNeighbour) &&
+        !HasLasted(executor, TurnOf(*victim, need))) {
+      obstacle.Raise({SameUser(need, donor) ? kOwnApplications : kLastExecutors});
+      victim.reset();
+    }
   }
-  if (!victim || !CanDrain(executor, obstacle)) return std::nullopt;
-  victim->executor = executor;
+  if (!victim && Displaces(need, role)) {
+    victim = IfInTheWay(need, gain, pool, leaf, state.size);
+    if (!victim || !CanDrain(executor, obstacle)) return std::nullopt;
+    victim->executor = executor;
+    if (role == Role::kAnchor && !HasLasted(executor, TurnOf(*victim, need))) return std::nullopt;
+  }
+  if (!victim) return std::nullopt;
 
   if (!need.turn && donor.Refuses(need.application)) {
     obstacle.Raise({kInVain, state.application});
     return std::nullopt;
   }
 
-  if (!need.first && !need.faster_than && AtDrainBound(donor)) {
+  if (!need.first && !need.faster_than && !need.begun && AtDrainBound(donor)) {
     obstacle.Raise({kDrainBound});
     return std::nullopt;
   }
@@ -248,8 +376,8 @@ std::optional<Victim> VictimRules::Permit(const Need& need, const Amount& gain, 
     return std::nullopt;
   }
   const DrainSettings& configured = donor.Configured();
-  const Millis delay =
-      configured.kill_after_grace ? std::min(cost.delay, configured.grace) : cost.delay;
+  const bool killed = configured.kill_after_grace && state.data.facts->rerun_tasks == 0;
+  const Millis delay = killed ? std::min(cost.delay, configured.grace) : cost.delay;
   const bool exempt = victim->reason == Reason::kOwned ||
                       (victim->reason == Reason::kIdle && state.data.facts->idle_for >= kLongIdle);
   if (need.pays_within && !exempt && delay > *need.pays_within) {

@@ -5,25 +5,11 @@
 
 #include "agent/policy/damping/history.h"
 #include "agent/policy/decision.h"
+#include "agent/policy/moves/need.h"
 #include "agent/policy/moves/obstacle.h"
 #include "agent/policy/state/cluster.h"
 
 namespace giveway::policy {
-
-// Room for one executor.
-struct Need {
-  int application = kNone;  // kNone for headroom, which takes only spare executors
-  int leaf = kNone;
-  int shape = kNone;
-  bool first = false;
-  bool turn = false;        // it has waited long enough to take another's last executor
-  bool new_demand = false;  // so that a fair share alone justifies only what costs nothing
-  bool other_plan = false;
-  std::optional<Millis> faster_than;  // when it replaces a slow drain
-  int not_from = kNone;               // and the application that it then leaves alone
-  std::optional<Millis> pays_within;  // a drain that takes longer is not worth it
-  std::optional<Millis> due_in;       // tasks that would hold it up for longer are killed
-};
 
 // How far taking an executor goes, the mildest first.
 enum class Reach { kSpare, kAboveShare, kBelowShare, kWarm, kLast };
@@ -35,25 +21,32 @@ struct Victim {
   int executor = kNone;
   Reason reason = Reason::kFairShare;
   Reach reach = Reach::kAboveShare;
+  bool displaced = false;  // it only goes for being in the way, and its user is to get other room
+  bool stops = false;      // it is the last of a working application, and no guarantee needs it
 };
 
 // Of a set of victims. The cheaper set
-//   1. leaves no working application without an executor;
+//   1. leaves no working user without an executor, or else ends the turn that is most overdue;
 //   2. loses less data;
 //   3. kills no task for a first executor's bound, or else only map tasks, and the least work;
-//   4. is spare, or else above its application's share, or else warm and the longest idle;
-//   5. has fewer busy executors;
-//   6. is gone sooner, by its tasks' expected end and the bytes that it must move;
-//   7. holds less data;
-//   8. is younger.
+//   4. displaces fewer executors;
+//   5. is spare, or else above its user's share, or else warm and the longest idle;
+//   6. leaves no working application without an executor, or else one that has had its turn;
+//   7. has fewer busy executors;
+//   8. is gone sooner, by its tasks' expected end and the bytes that it must move;
+//   9. holds less data;
+//  10. is younger.
 // Between applications, see ClearlyCheaper.
 struct Cost {
   bool last = false;
+  int turns_left = 0;  // negative once they are over
   std::int64_t lost_bytes = 0;
   Harm harm = Harm::kNothing;
   Millis lost_work{0};
+  int displaced = 0;
   Reach reach = Reach::kSpare;
   Millis warm_left{0};
+  int stopped = 0;  // one that has not had its turn counts twice
   int busy = 0;
   Millis delay{0};
   std::int64_t bytes = 0;
@@ -66,8 +59,9 @@ struct Cost {
 
 // Each agent sees the others' clocks a little behind, and their figures a little old. If those
 // decided between applications, each donor could leave the move to another, for ever. So age does
-// not count, nor do small differences between busy executors.
-[[nodiscard]] bool ClearlyCheaper(Cost one, Cost other);
+// not count, nor do small differences between busy executors. Between users it does not count
+// whether an application stops, or it would pay to run many.
+[[nodiscard]] bool ClearlyCheaper(Cost one, Cost other, bool same_user);
 
 class VictimRules {
  public:
@@ -76,7 +70,9 @@ class VictimRules {
 
   // What the executor's own facts tell of its cost, if its room is due in that time.
   [[nodiscard]] Cost CostOf(int executor, std::optional<Millis> due_in = {}) const;
-  // By that cost, and then by id.
+  // And with what the rules make of it.
+  [[nodiscard]] Cost CostOf(const Victim& victim, const Need& need) const;
+  // By the first cost, and then by id.
   void SortCheapestFirst(std::vector<int>& executors, std::optional<Millis> due_in = {}) const;
   // What that time leaves for its tasks, when its data has to be saved too.
   [[nodiscard]] Millis GraceWithin(int executor, Millis due_in) const;
@@ -84,19 +80,19 @@ class VictimRules {
   // It holds more executors than its work, its reserve and its minimum account for.
   [[nodiscard]] static bool HasSurplus(const ApplicationState& application);
 
+  // A move begins with one executor, to which others on its node may be added.
+  enum class Role { kAnchor, kNeighbour };
   // A quick test of a whole application. If false, Permit refuses all its executors.
-  [[nodiscard]] bool Considers(const Need& need, const Amount& gain, int pool, int leaf,
+  [[nodiscard]] bool Considers(const Need& need, const Amount& gain, int pool, int leaf, Role role,
                                Obstacle& obstacle) const;
   // As things stand, with earlier victims already released.
   [[nodiscard]] std::optional<Victim> Permit(const Need& need, const Amount& gain, int executor,
-                                             Obstacle& obstacle) const;
+                                             Role role, Obstacle& obstacle) const;
   // The parts of Permit that hold for any drain.
   [[nodiscard]] bool CanDrain(int executor, Obstacle& obstacle) const;
   [[nodiscard]] bool AtDrainBound(const ApplicationState& donor) const;
   [[nodiscard]] static bool MayLose(const ApplicationState& donor);
-
-  // Its application has had an executor for a whole turn.
-  [[nodiscard]] bool HadItsTurn(int executor) const;
+  [[nodiscard]] bool MayLose(const Victim& victim, Obstacle& obstacle) const;
 
  private:
   [[nodiscard]] std::optional<Victim> IfIdle(const Need& need, int executor,
@@ -104,6 +100,12 @@ class VictimRules {
   [[nodiscard]] std::optional<Victim> ByShare(const Need& need, const Amount& gain, int pool,
                                               int leaf, const Amount& loss,
                                               Obstacle& obstacle) const;
+  [[nodiscard]] std::optional<Victim> IfInTheWay(const Need& need, const Amount& gain, int pool,
+                                                 int leaf, const Amount& loss) const;
+  // For how long a last executor stays before that need may have it; absent if for good.
+  [[nodiscard]] std::optional<Millis> TurnOf(const Victim& victim, const Need& need) const;
+  [[nodiscard]] bool HasLasted(int executor, std::optional<Millis> time) const;
+  [[nodiscard]] bool SameUser(const Need& need, const ApplicationState& donor) const;
 
   const Cluster& cluster_;
   const Settings& settings_;

@@ -6,6 +6,8 @@
 namespace giveway::policy {
 namespace {
 
+using Role = VictimRules::Role;
+
 // How many workable moves are compared before the cheapest is taken.
 constexpr int kMostOptions = 8;
 
@@ -51,6 +53,7 @@ VictimSearch::VictimSearch(Cluster& cluster, int pool, RoomFinder& room, const V
   for (const int index : cluster.pools[pool].applications) {
     const ApplicationState& application = cluster.applications[index];
     const Membership& membership = *application.MembershipIn(pool);
+    if (application.kept > 0) smallest_ = std::min(smallest_, tree_.Part(application.smallest));
     refused_.insert(application.refuses.begin(), application.refuses.end());
     if (membership.can_run && application.Uncappable() > application.held)
       uncapped_.push_back(index);
@@ -72,19 +75,52 @@ VictimSearch::VictimSearch(Cluster& cluster, int pool, RoomFinder& room, const V
   });
 }
 
-std::optional<Move> VictimSearch::For(const Need& need, Obstacle& obstacle) {
+void VictimSearch::Begin(const Need& need) {
   search_ = {.number = search_.number + 1, .need = need};
-  if (need.leaf != kNone) {
-    search_.limit = tree_.Limit(need.leaf, cluster_.shapes[need.shape].size);
-    if (search_.limit != kNone) search_.elsewhere = room_.Find(need.shape);
-  }
+  if (need.leaf == kNone) return;
+  search_.limit = tree_.Limit(need.leaf, cluster_.shapes[need.shape].size);
+  if (search_.limit != kNone) search_.elsewhere = room_.Find(need.shape);
+}
 
+std::optional<Move> VictimSearch::For(const Need& need, Obstacle& obstacle) {
+  Need mildly = need;
+  mildly.displaces = Displacing::kNothing;
+  Begin(mildly);
+  SearchTree();
+  const bool could_displace = need.displaces == Displacing::kAnything ||
+                              (need.displaces > Displacing::kNothing &&
+                               smallest_ < tree_.Part(cluster_.shapes[need.shape].size));
+  if (!search_.best && could_displace && !need.faster_than) {
+    const Obstacle first = search_.obstacle;
+    Begin(need);
+    search_.obstacle = first;
+    SearchTree();
+  }
+  if (!search_.best) obstacle.Raise(search_.obstacle);
+  return std::move(search_.best);
+}
+
+std::optional<Move> VictimSearch::Complete(Need need, int node) {
+  need.begun = true;
+  need.new_demand = false;
+  need.pays_within.reset();
+  const Amount& size = cluster_.shapes[need.shape].size;
+  if (need.first || !tree_.Exceeds(&ShareTree::Branch::share, need.leaf, size)) {
+    need.displaces = std::max(need.displaces, Displacing::kSmaller);
+  }
+  Begin(need);
+  search_.elsewhere = kNone;
+  return Assemble(kNone, node);
+}
+
+void VictimSearch::SearchTree() {
+  const Need& need = search_.need;
   // Spare executors first. Then the highest level of the tree at which somebody has too much: what
   // a sibling gave, it would only take back from there.
   SearchLevel(kNone, kNone);
   if (search_.best && search_.best->cost.reach == Reach::kSpare &&
       search_.best->cost.lost_bytes == 0) {
-    return std::move(search_.best);
+    return;
   }
   std::vector<int> path;
   for (int at = need.leaf; at != kNone && at != ShareTree::kRoot && at != search_.limit;
@@ -96,8 +132,6 @@ std::optional<Move> VictimSearch::For(const Need& need, Obstacle& obstacle) {
   for (auto at = path.rbegin(); at != path.rend() && !search_.done; ++at) {
     if (tree_[tree_[*at].parent].children.size() > 1) SearchLevel(tree_[*at].parent, *at);
   }
-  if (!search_.best) obstacle.Raise(search_.obstacle);
-  return std::move(search_.best);
 }
 
 // Among the other children of `parent`; without one, among the applications with a surplus.
@@ -111,15 +145,34 @@ void VictimSearch::SearchLevel(int parent, int own_branch) {
       uncapped_.begin(), uncapped_.end(),
       [&](int other) { return cluster_.applications[other].arrival < arrival; });
   const bool borrows = need.first && tree_.BorrowsAt(need.leaf, size) != kNone;
-  const SearchKey key{parent,          need.shape,
-                      search_.limit,   older_uncapped - uncapped_.begin(),
-                      need.first,      need.turn,
-                      need.new_demand, need.other_plan,
-                      borrows,         need.pays_within && *need.pays_within < Millis{0}};
+  // A user's further application has rights against their others that nobody else has.
+  const int user = need.first && !need.owed ? cluster_.applications[need.application].user : kNone;
+  const bool meets_own = user != kNone && (parent == kNone || own_branch == need.leaf ||
+                                           !cluster_.users[user].one_branch);
+  const SearchKey key{parent,
+                      need.shape,
+                      search_.limit,
+                      older_uncapped - uncapped_.begin(),
+                      meets_own ? user : kNone,
+                      need.displaces,
+                      need.first,
+                      need.owed,
+                      need.below_floor,
+                      need.turn,
+                      need.new_demand,
+                      need.other_plan,
+                      borrows,
+                      need.pays_within && *need.pays_within < Millis{0}};
+  const bool by_share_alone = !need.owed && !meets_own && !need.below_floor &&
+                              need.displaces != Displacing::kAnything &&
+                              rank.tier >= Tier::kWeighted;
+  const auto too_poor = [&](int child) { return by_share_alone && tree_[child].wealth <= rank; };
   if (const auto failed = failures_.find(key);
       failed != failures_.end() && failed->second.rank <= rank && !need.faster_than) {
+    const int unsearched = failed->second.own_branch;
+    if (unsearched != own_branch && !too_poor(unsearched)) SearchBranch(unsearched);
     // A weaker claim may meet no donor at all, whatever stopped the stronger one.
-    if (failed->second.rank == rank || need.first ||
+    if (failed->second.rank == rank || need.owed || meets_own ||
         tree_[tree_[parent].children.front()].wealth > rank) {
       search_.obstacle.Raise(failed->second.obstacle);
     }
@@ -133,9 +186,8 @@ void VictimSearch::SearchLevel(int parent, int own_branch) {
       if (search_.limit == kNone || tree_.IsUnder(leaf, search_.limit)) SearchDonor(leaf);
     }
   } else {
-    const bool by_share_alone = !need.first && rank.tier >= Tier::kWeighted;
     for (const int child : tree_[parent].children) {
-      if (search_.done || (by_share_alone && tree_[child].wealth <= rank)) break;
+      if (search_.done || too_poor(child)) break;
       if (child != own_branch) SearchBranch(child);
     }
   }
@@ -144,7 +196,7 @@ void VictimSearch::SearchLevel(int parent, int own_branch) {
       need.faster_than || refused_.contains(need.application) ||
       (need.pays_within >= Millis{0} && search_.obstacle.kind >= Obstacle::Kind::kWouldNotPay);
   if (!search_.best && !particular) {
-    failures_[key] = {rank, search_.obstacle};
+    failures_[key] = {rank, own_branch, search_.obstacle};
   }
   search_.obstacle.Raise(earlier);
 }
@@ -152,8 +204,8 @@ void VictimSearch::SearchLevel(int parent, int own_branch) {
 void VictimSearch::SearchBranch(int branch) {
   if (tree_[branch].application != kNone) {
     const bool content = search_.best && !search_.best->cost.last &&
-                         search_.best->cost.lost_bytes == 0 && !search_.need.first &&
-                         !search_.need.faster_than;
+                         search_.best->cost.lost_bytes == 0 && search_.best->cost.displaced == 0 &&
+                         !search_.need.first && !search_.need.faster_than;
     if (content && WouldReclaim(branch)) {
       search_.done = true;
     } else {
@@ -171,7 +223,11 @@ void VictimSearch::SearchBranch(int branch) {
 bool VictimSearch::WouldReclaim(int leaf) {
   const ExecutorState& best = cluster_.executors[search_.best->victims.front().executor];
   const ApplicationState& donor = cluster_.applications[tree_[leaf].application];
-  if (best.application == tree_[leaf].application || donor.kept == 0) return false;
+  const ApplicationState& best_donor = cluster_.applications[best.application];
+  if (&best_donor == &donor || donor.kept == 0 ||
+      (best_donor.user == donor.user && best_donor.kept == 1)) {
+    return false;
+  }
   tree_.Remove(leaf, donor.smallest);
   const Verdict verdict = tree_.Judge(leaf, donor.smallest, cluster_.LeafOf(best), best.size);
   tree_.Add(leaf, donor.smallest);
@@ -180,7 +236,8 @@ bool VictimSearch::WouldReclaim(int leaf) {
 
 void VictimSearch::SearchDonor(int leaf) {
   const Need& need = search_.need;
-  if (!rules_.Considers(need, cluster_.shapes[need.shape].size, pool_, leaf, search_.obstacle))
+  if (!rules_.Considers(need, cluster_.shapes[need.shape].size, pool_, leaf, Role::kAnchor,
+                        search_.obstacle))
     return;
   const int index = tree_[leaf].application;
   const ApplicationState& donor = cluster_.applications[index];
@@ -206,7 +263,7 @@ void VictimSearch::SearchDonor(int leaf) {
   for (const int executor : need.due_in ? least_harm_first : CheapestFirst(index)) {
     if (!std::binary_search(anchors.begin(), anchors.end(), executor)) continue;
     if (visited_by_[cluster_.executors[executor].node] == search_.number && !search_.best) continue;
-    std::optional<Move> move = Assemble(executor);
+    std::optional<Move> move = Assemble(executor, cluster_.executors[executor].node);
     if (!move) continue;
     const bool unbeatable = move->victims.size() == 1 && move->cost.lost_bytes == 0 &&
                             (move->cost.reach == Reach::kSpare || !VictimRules::HasSurplus(donor));
@@ -221,8 +278,11 @@ bool VictimSearch::IsBestSoFar(const Move& move) const {
   const auto donor_of = [&](const Move& of) {
     return cluster_.executors[of.victims.front().executor].application;
   };
-  return donor_of(move) == donor_of(*search_.best) ? move.cost < search_.best->cost
-                                                   : ClearlyCheaper(move.cost, search_.best->cost);
+  const int one = donor_of(move);
+  const int other = donor_of(*search_.best);
+  if (one == other) return move.cost < search_.best->cost;
+  return ClearlyCheaper(move.cost, search_.best->cost,
+                        cluster_.applications[one].user == cluster_.applications[other].user);
 }
 
 // A quick test, which spares most of the nodes of a settled cluster a trial: the taker would fit
@@ -245,8 +305,9 @@ bool VictimSearch::IsPromising(int anchor) {
     if (executor == anchor || neighbour.leaving) continue;
     Opinion& opinion = opinions_[neighbour.application];
     if (opinion.search != search_.number) {
-      opinion = {search_.number, rules_.Considers(search_.need, shape.size, pool_,
-                                                  cluster_.LeafOf(neighbour), search_.obstacle)};
+      opinion = {search_.number,
+                 rules_.Considers(search_.need, shape.size, pool_, cluster_.LeafOf(neighbour),
+                                  Role::kNeighbour, search_.obstacle)};
     }
     if (opinion.considers) room += neighbour.size;
   }
@@ -296,65 +357,62 @@ bool VictimSearch::Helps(int executor, int node) const {
 }
 
 // Adds to `anchor` the cheapest of its neighbours until the taker fits.
-bool VictimSearch::Gather(int anchor, std::vector<int>& chosen) {
+bool VictimSearch::Gather(int anchor, int node, std::vector<int>& chosen) {
   const Need& need = search_.need;
-  const int node = cluster_.executors[anchor].node;
   Trial trial(cluster_);
-  const auto take = [&](int executor) {
+  const auto take = [&](int executor, bool displacing) {
     const auto victim =
-        rules_.Permit(need, cluster_.shapes[need.shape].size, executor, search_.obstacle);
-    if (!victim) return false;
-    // Only the anchor must have had its turn, or a large executor might never find a node on which
-    // all have.
-    if (executor == anchor && victim->reason == Reason::kTurn && !rules_.HadItsTurn(anchor)) {
-      search_.obstacle.Raise({Obstacle::Kind::kLastExecutors});
-      return false;
-    }
-    const int donor = cluster_.executors[executor].application;
+        rules_.Permit(need, cluster_.shapes[need.shape].size, executor,
+                      executor == anchor ? Role::kAnchor : Role::kNeighbour, search_.obstacle);
+    if (!victim || (victim->displaced && !displacing)) return false;
     if (trial.Release(executor).lost_bytes > 0 &&
-        (need.application == kNone || !VictimRules::MayLose(cluster_.applications[donor]))) {
-      search_.obstacle.Raise({Obstacle::Kind::kWouldLoseData, donor});
+        (need.application == kNone || !rules_.MayLose(*victim, search_.obstacle))) {
       trial.Undo();
       return false;
     }
     chosen.push_back(executor);
     return true;
   };
-  if (!take(anchor)) return false;
+  if (anchor != kNone && !take(anchor, true)) return false;
   visited_by_[node] = search_.number;
   if (Destination(node) != kNone) return true;
 
   const auto residents = cluster_.Residents(node);
   std::vector<int> others(residents.begin(), residents.end());
   rules_.SortCheapestFirst(others, need.due_in);
-  if (search_.limit != kNone) {
+  if (search_.limit != kNone && anchor != kNone) {
     const std::vector<int>& siblings = CheapestFirst(cluster_.executors[anchor].application);
     others.insert(others.end(), siblings.begin(), siblings.end());
   }
-  for (const int executor : others) {
-    if (Helps(executor, node) && take(executor) && Destination(node) != kNone) return true;
+  const auto take_until_it_fits = [&](bool displacing) {
+    return std::ranges::any_of(others, [&](int executor) {
+      return Helps(executor, node) && take(executor, displacing) && Destination(node) != kNone;
+    });
+  };
+  if (take_until_it_fits(false) ||
+      (need.displaces != Displacing::kNothing && take_until_it_fits(true))) {
+    return true;
   }
   search_.obstacle.Raise({Obstacle::Kind::kNoSingleNode});
   return false;
 }
 
-std::optional<Move> VictimSearch::Assemble(int anchor) {
+std::optional<Move> VictimSearch::Assemble(int anchor, int node) {
   std::vector<int> chosen;
-  if (!Gather(anchor, chosen)) return std::nullopt;
-  const int node = cluster_.executors[anchor].node;
+  if (!Gather(anchor, node, chosen)) return std::nullopt;
   // A large victim can make the smaller ones before it needless.
-  for (std::size_t i = chosen.size() - 1; i-- > 0;) {
+  for (std::size_t i = std::max<std::size_t>(chosen.size(), 1) - 1; i-- > 0;) {
     Trial trial(cluster_);
     for (const int executor : chosen) {
       if (executor != chosen[i]) trial.Release(executor);
     }
     if (Destination(node) != kNone) chosen.erase(chosen.begin() + static_cast<std::ptrdiff_t>(i));
   }
-  return Prove(chosen, node);
+  return Prove(chosen, anchor, node);
 }
 
 // Checks the final set, against the size that the taker's executor would really have.
-std::optional<Move> VictimSearch::Prove(const std::vector<int>& chosen, int node) {
+std::optional<Move> VictimSearch::Prove(const std::vector<int>& chosen, int anchor, int node) {
   Amount room = cluster_.nodes[node].free;
   for (const int executor : chosen) {
     if (cluster_.executors[executor].node == node) room += cluster_.executors[executor].size;
@@ -362,23 +420,18 @@ std::optional<Move> VictimSearch::Prove(const std::vector<int>& chosen, int node
   const Amount gain = cluster_.shapes[search_.need.shape].SizeIn(room);
   Move move;
   Trial trial(cluster_);
-  bool ends_turns = false;
-  bool one_had_its_turn = false;
   for (const int executor : chosen) {
-    const auto victim = rules_.Permit(search_.need, gain, executor, search_.obstacle);
+    // By the first rules, the next must have had its turn if the anchor proved needless.
+    const bool leads = executor == anchor ||
+                       (cluster_.first_rules && anchor != kNone && executor == chosen.front());
+    const auto victim = rules_.Permit(search_.need, gain, executor,
+                                      leads ? Role::kAnchor : Role::kNeighbour, search_.obstacle);
     if (!victim) return std::nullopt;
-    if (victim->reason == Reason::kTurn) {
-      ends_turns = true;
-      one_had_its_turn |= rules_.HadItsTurn(executor);
-    }
-    Cost cost = rules_.CostOf(executor, search_.need.due_in);
+    Cost cost = rules_.CostOf(*victim, search_.need);
     cost.lost_bytes = trial.Release(executor).lost_bytes;
-    cost.reach = victim->reach;
-    cost.last = victim->reach == Reach::kLast;
     move.cost.Add(cost);
     move.victims.push_back(*victim);
   }
-  if (ends_turns && !one_had_its_turn) return std::nullopt;
   move.node = Destination(node);
   if (move.node == kNone) return std::nullopt;
   if (const int older = OlderUncapped(move.node); older != kNone) {

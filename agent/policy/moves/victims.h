@@ -29,29 +29,37 @@ class VictimSearch {
   // If there is none, raises `obstacle`.
   [[nodiscard]] std::optional<Move> For(const Need& need, Obstacle& obstacle);
 
+  // What else must go for that need on a node where drains for it are under way.
+  [[nodiscard]] std::optional<Move> Complete(Need need, int node);
+
   // The cheapest executor of the richest application under a branch that is above its limit.
   [[nodiscard]] std::optional<Victim> OverLimit(int branch);
 
  private:
   struct Failure {
     Rank rank;
+    int own_branch;  // which it left out
     Obstacle obstacle;
   };
   struct Opinion {
     int search = 0;
-    bool considers = false;
+    bool considers = false;  // as a neighbour
   };
   // Where the donors were sought, and everything about a need that decides who may be a victim.
-  using SearchKey = std::tuple<int, int, int, int, bool, bool, bool, bool, bool, bool>;
+  using SearchKey = std::tuple<int, int, int, int, int, Displacing, bool, bool, bool, bool, bool,
+                               bool, bool, bool>;
 
+  void Begin(const Need& need);
+  void SearchTree();
   void SearchLevel(int parent, int own_branch);
   void SearchBranch(int branch);
   void SearchDonor(int leaf);
   [[nodiscard]] bool IsBestSoFar(const Move& move) const;
   [[nodiscard]] bool IsPromising(int anchor);
-  [[nodiscard]] std::optional<Move> Assemble(int anchor);
-  [[nodiscard]] bool Gather(int anchor, std::vector<int>& chosen);
-  [[nodiscard]] std::optional<Move> Prove(const std::vector<int>& chosen, int node);
+  // The anchor is kNone where drains under way take its place.
+  [[nodiscard]] std::optional<Move> Assemble(int anchor, int node);
+  [[nodiscard]] bool Gather(int anchor, int node, std::vector<int>& chosen);
+  [[nodiscard]] std::optional<Move> Prove(const std::vector<int>& chosen, int anchor, int node);
   [[nodiscard]] int Destination(int node) const;
   [[nodiscard]] bool Helps(int executor, int node) const;
   [[nodiscard]] int OlderUncapped(int node) const;
@@ -64,6 +72,7 @@ class VictimSearch {
   ShareTree& tree_;
   RoomFinder& room_;
   const VictimRules& rules_;
+  double smallest_ = 1;           // no executor here is a smaller part of the pool
   std::vector<int> idle_leaves_;  // of applications with more than they want, the cheapest first
   std::vector<int> uncapped_;     // applications that no cap holds back, the oldest first
   std::vector<std::vector<int>> cheapest_first_;  // by application, once asked for

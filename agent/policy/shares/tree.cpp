@@ -38,6 +38,9 @@ Amount BeyondOwned(const Amount& usage, const Amount& owned) {
 }  // namespace
 
 ShareTree::ShareTree(const Amount& capacity, const Amount& usable) : capacity_(capacity) {
+  for (std::size_t kind = 0; kind < kKinds; ++kind) {
+    if (capacity.of[kind] > 0) part_of_one_[kind] = 1 / static_cast<double>(capacity.of[kind]);
+  }
   branches_.push_back({.terms = 0});
   accounts_.push_back({.terms = {.max = usable}});
 }

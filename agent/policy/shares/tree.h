@@ -8,6 +8,8 @@
 // notebooks and bob, 1 and 4 as research and carol. A guarantee further down a path counts too.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -68,7 +70,16 @@ class ShareTree {
     std::int64_t past_use = 0;
     Rank wealth;  // as of the last sorting
     Amount usage;
+    Amount coming;  // of a user's usage: room that drains have yet to free
+    // In parts of the pool, once divided. A leaf has neither.
+    double share = 0;
+    double floor = 0;  // what others' first executors and turns leave it
   };
+  struct Demand {
+    Amount least;  // which cannot be taken from it
+    Amount most;
+  };
+  static constexpr double kRounding = 1e-9;
 
   // `usable` is the capacity without the load that nobody can share.
   ShareTree(const Amount& capacity, const Amount& usable);
@@ -85,12 +96,41 @@ class ShareTree {
   // Executors that count as gone but still run.
   void AddLeaving(int leaf, const Amount& amount);
 
+  void AddComing(int leaf, const Amount& amount) {
+    branches_[branches_[leaf].parent].coming += amount;
+  }
+
+  // Sets the shares and floors, from the demand by branch, which is given for the leaves. What is
+  // shared is what is held, and the `free` part of the pool.
+  void Divide(std::vector<Demand> demands, double free);
+
   void SortByWealth();
   void SinkByWealth(int leaf);  // after it lost something
 
   [[nodiscard]] const Branch& operator[](int branch) const { return branches_[branch]; }
   [[nodiscard]] int Size() const { return static_cast<int>(branches_.size()); }
   [[nodiscard]] bool IsUnder(int branch, int ancestor) const;
+
+  // Its dominant share of the pool.
+  [[nodiscard]] double Part(const Amount& amount) const {
+    double part = 0;
+#pragma GCC unroll kKinds
+    for (std::size_t kind = 0; kind < kKinds; ++kind) {
+      part = std::max(part, static_cast<double>(amount.of[kind]) * part_of_one_[kind]);
+    }
+    return part;
+  }
+  // Whether the user of `leaf` would, after that change, hold more than their share or their floor.
+  [[nodiscard]] bool Exceeds(double Branch::* level, int leaf, const Amount& change = {}) const {
+    const Branch& user = branches_[branches_[leaf].parent];
+    return Part(user.usage + change) > user.*level + kRounding;
+  }
+
+  // Room that is still to come does not count, or one whose tasks are short would always give at
+  // once, and always wait for others' long tasks to be repaid.
+  [[nodiscard]] bool HoldsMoreThanFloor(int leaf) const {
+    return Exceeds(&Branch::floor, leaf, Amount{} - branches_[branches_[leaf].parent].coming);
+  }
 
   // The rank of `top` on behalf of `leaf`, were that to gain an executor of `size`. The tier is
   // that executor's; the level is the one before it, or with it.
@@ -137,6 +177,7 @@ class ShareTree {
   void Appraise(int branch);
 
   Amount capacity_;
+  std::array<double, kKinds> part_of_one_{};
   std::vector<Branch> branches_;
   std::vector<Account> accounts_;  // of the root and the consumers
   bool has_limits_ = false;

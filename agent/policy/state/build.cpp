@@ -88,6 +88,14 @@ class StateBuilder {
     for (const auto& [name, group] : settings_.groups) note(group.headroom.size);
     note(settings_.ungrouped.headroom.size);
     cluster_.kinds = {"cores", "memory"};
+    // Names that no node has must not crowd out those that others need.
+    if (named.size() > kKinds - kFirstNamed) {
+      std::set<std::string> offered;
+      for (const Node& node : snapshot_.nodes) {
+        for (const auto& [name, amount] : node.capacity.named) offered.insert(name);
+      }
+      std::erase_if(named, [&](const std::string& name) { return !offered.contains(name); });
+    }
     for (const std::string& name : named) {
       if (cluster_.kinds.size() < kKinds) cluster_.kinds.push_back(name);
     }
@@ -99,10 +107,18 @@ class StateBuilder {
     return found == kinds.end() ? kKinds : static_cast<std::size_t>(found - kinds.begin());
   }
 
-  [[nodiscard]] bool Measurable(const Resources& size) const {
-    return std::all_of(size.named.begin(), size.named.end(), [&](const auto& need) {
-      return need.second == 0 || KindOf(need.first) < kKinds;
-    });
+  [[nodiscard]] bool Measurable(const Resources& size, std::int64_t most = kMostOnANode) const {
+    const auto possible = [&](std::int64_t amount) { return amount >= 0 && amount <= most; };
+    return possible(size.millicores) && possible(size.memory_mib) &&
+           std::all_of(size.named.begin(), size.named.end(), [&](const auto& need) {
+             return need.second == 0 || (KindOf(need.first) < kKinds && possible(need.second));
+           });
+  }
+
+  // For what an application says of itself. If that cannot be, it must not stop the others.
+  Amount MeasureOwn(Resources resources) {
+    std::erase_if(resources.named, [&](const auto& each) { return KindOf(each.first) == kKinds; });
+    return Measurable(resources, kMostInACluster) ? Measure(resources, kMostInACluster) : Amount{};
   }
 
   Amount Measure(const Resources& resources, std::int64_t most = kMostOnANode) {
@@ -212,7 +228,7 @@ class StateBuilder {
     }
     for (std::size_t i = 0; i < hosts_.size(); ++i) Read(source.executors[i], index, hosts_[i]);
 
-    application.other_load = Measure(source.other_load, kMostInACluster);
+    application.other_load = MeasureOwn(source.other_load);
     const int unlisted = std::clamp(source.unlisted_executors, 0, kMostExecutors);
     application.held += unlisted;
     application.kept += unlisted;
@@ -236,8 +252,11 @@ class StateBuilder {
       application.peers.AddPeer(data);
     }
 
-    const bool known = source.wanted && *source.wanted >= 0 && Measurable(source.executor_size);
-    application.movable = known && source.fixed.empty() && !source.other_plan;
+    application.placeable =
+        Measurable(source.executor_size) && Measurable(source.pending_driver.value_or(Resources{}));
+    const bool known = source.wanted && *source.wanted >= 0;
+    application.movable =
+        known && application.placeable && source.fixed.empty() && !source.other_plan;
     application.wanted = application.held;
     if (source.pending_driver) {
       application.movable = false;
@@ -247,10 +266,10 @@ class StateBuilder {
       application.wanted = std::min(std::max(*source.wanted, source.min_executors), most);
     }
     application.asks_for = application.wanted;
-    if (!source.held_back.empty())
+    if (!source.held_back.empty() || !application.placeable)
       application.wanted = std::min(application.wanted, application.held);
     if (source.preemption_request && application.movable)
-      application.ordered_back = Measure(source.preemption_request->amount, kMostInACluster);
+      application.ordered_back = MeasureOwn(source.preemption_request->amount);
     application.lately_wanted = application.wanted;
   }
 
@@ -260,6 +279,7 @@ class StateBuilder {
     NodeState& host = cluster_.nodes[node];
     const Amount size = Measure(source.size);
     const bool excluded = source.facts && source.facts->excluded && !source.draining;
+    application.excluded |= excluded;
     const bool counted = !source.other_profile && !excluded;
     cluster_.executors.push_back(
         {.source = &source,
@@ -323,7 +343,7 @@ class StateBuilder {
 
   void ChooseShape(ApplicationState& application) {
     const Application& source = *application.source;
-    Shape shape{.size = Measure(source.executor_size)};
+    Shape shape{.size = application.placeable ? Measure(source.executor_size) : Amount{}};
     // Where the manager places by memory alone, nobody has any cores.
     if (shape.size.of[kCores] == 0 && cluster_.capacity.of[kCores] > 0) {
       shape.takes_all_cores = true;
@@ -336,7 +356,11 @@ class StateBuilder {
       }
       std::sort(shape.nodes->begin(), shape.nodes->end());
     }
-    if (source.pending_driver) AddDriver(Measure(*source.pending_driver), shape);
+    if (!application.placeable) {
+      shape.nodes.emplace();
+    } else if (source.pending_driver) {
+      AddDriver(Measure(*source.pending_driver), shape);
+    }
     application.shape = Intern(std::move(shape));
 
     for (const int pool : pools_of_shape_[application.shape]) {

@@ -53,7 +53,10 @@ Price Cluster::Release(int executor) {
   state.leaving = true;
   node.free += state.size;
   pools[node.pool].tree.Remove(LeafOf(state), state.size);
-  if (state.counted) --application.kept;
+  if (state.counted) {
+    --application.kept;
+    --users[application.user].kept;
+  }
   if (state.data.facts == nullptr) return {};
   const std::int64_t disk = state.data.facts->free_disk_bytes.value_or(kUnlimited);
   const Price price = application.peers.Leave(state.data, disk - node.parked_bytes);
@@ -68,7 +71,10 @@ void Cluster::Restore(int executor) {
   state.leaving = false;
   node.free -= state.size;
   pools[node.pool].tree.Add(LeafOf(state), state.size);
-  if (state.counted) ++application.kept;
+  if (state.counted) {
+    ++application.kept;
+    ++users[application.user].kept;
+  }
   if (state.data.facts == nullptr) return;
   application.peers.Return(state.data);
   node.parked_bytes -= state.data.parkable;

@@ -60,12 +60,27 @@ struct Membership {
   bool can_run = false;  // some node of the pool could hold its next executor
 };
 
+// One user's applications in one consumer. Under the first rules, each application is a user.
+struct UserState {
+  std::string_view consumer;
+  std::string_view name;
+  std::vector<int> applications;
+  bool one_branch = true;  // otherwise their priority or their arrival sets them apart
+  int listed = 0;          // executors, those that drain included
+  int kept = 0;            // by the moves so far
+  int granted = 0;
+  Turn last_turn;
+};
+
 struct ApplicationState {
   const Application* source = nullptr;
   Placement placement;
+  int user = kNone;
   int shape = kNone;
-  int arrival = 0;       // its place in the order of submission
-  bool movable = false;  // it can be capped and drained
+  int arrival = 0;        // its place in the order of submission
+  bool movable = false;   // it can be capped and drained
+  bool excluded = false;  // from all of its executors, by a task that waits
+  bool placeable = true;  // its executor has a size that can be reckoned with
   std::vector<Membership> memberships;
   int first_executor = 0;
   int executors = 0;
@@ -112,6 +127,7 @@ struct Pool {
   std::vector<int> applications;
   int headroom_shape = kNone;
   ShareTree tree{{}, {}};
+  double slack = 0;  // the part of it that users could give without going below their floors
 };
 
 struct Cluster {
@@ -119,11 +135,13 @@ struct Cluster {
   std::vector<std::string> kinds;  // the names of an Amount's resources
   Amount capacity;
   bool first_rules = false;
-  Millis start_time{0};                        // of an executor here
-  std::vector<NodeState> nodes;                // by id
+  double waiting_share = 0;      // the largest TimeShare of a user who waits with no executor
+  Millis start_time{0};          // of an executor here
+  std::vector<NodeState> nodes;  // by id
   std::vector<ApplicationState> applications;  // by id
-  std::vector<ExecutorState> executors;        // by application, and within it in no order
-  std::vector<int> residents;                  // executors by node
+  std::vector<UserState> users;
+  std::vector<ExecutorState> executors;  // by application, and within it in no order
+  std::vector<int> residents;            // executors by node
   std::vector<Shape> shapes;
   std::vector<Pool> pools;
 
@@ -146,7 +164,7 @@ struct Cluster {
 // Leaves the trees empty. Refers to `settings` and `snapshot`, which must outlive the result.
 [[nodiscard]] Cluster BuildState(const Settings& settings, const Snapshot& snapshot);
 
-// Fills the trees, with every executor as held.
+// Fills the users and the trees, with every executor as held.
 void BuildShareTrees(Cluster& cluster);
 
 }  // namespace giveway::policy

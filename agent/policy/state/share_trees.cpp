@@ -1,6 +1,7 @@
 // Builds each pool's tree from the consumers that own something there or have applications there.
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "agent/policy/state/cluster.h"
@@ -24,20 +25,26 @@ class TreeBuilder {
   // If not empty: what the applications here are told about the configuration.
   [[nodiscard]] const std::string& Note() const { return note_; }
 
-  int AddLeaf(int index, const ApplicationState& application) {
+  int AddLeaf(int index, const ApplicationState& application, UserState& user, bool first_rules) {
     const auto [consumer, order] = ConsumerAt(application.placement.consumer);
-    // Where order decides, the applications stand in one line, whoever their users are.
-    const std::string_view user =
-        order == Order::kFair ? std::string_view(application.source->user) : "";
-    const auto [entry, added] = users_.try_emplace({consumer, user});
-    if (added) entry->second = tree_.Grow({.parent = consumer});
     std::int64_t precedence = 0;
     if (order == Order::kPriority) precedence = -std::int64_t{application.source->priority};
     if (order == Order::kArrival) precedence = application.arrival;
-    return tree_.Grow({.parent = entry->second, .application = index, .precedence = precedence});
+    user.one_branch &= order == Order::kFair || user.applications.size() == 1;
+    // Where order decides, the applications stand in one line, beside the consumer's children.
+    const std::string_view name = application.source->user;
+    int parent = BranchFor(consumer, order == Order::kFair ? name : "", 0);
+    if (order != Order::kFair && !first_rules) parent = BranchFor(parent, name, precedence);
+    return tree_.Grow({.parent = parent, .application = index, .precedence = precedence});
   }
 
  private:
+  int BranchFor(int parent, std::string_view user, std::int64_t precedence) {
+    const auto [entry, added] = users_.try_emplace({parent, precedence, user});
+    if (added) entry->second = tree_.Grow({.parent = parent, .precedence = precedence});
+    return entry->second;
+  }
+
   std::pair<int, Order> ConsumerAt(std::string_view path) {
     if (const auto found = consumers_.find(path); found != consumers_.end()) return found->second;
     const auto stated = shares_.find(std::string(path));
@@ -73,12 +80,28 @@ class TreeBuilder {
   ShareTree& tree_;
   std::string note_;
   std::map<std::string_view, std::pair<int, Order>> consumers_;
-  std::map<std::pair<int, std::string_view>, int> users_;
+  std::map<std::tuple<int, std::int64_t, std::string_view>, int> users_;
 };
+
+void ListUsers(Cluster& cluster) {
+  std::map<std::pair<std::string_view, std::string_view>, int> users;
+  for (int index = 0; index < std::ssize(cluster.applications); ++index) {
+    ApplicationState& application = cluster.applications[index];
+    const std::string_view consumer = application.placement.consumer;
+    const std::string_view name =
+        cluster.first_rules ? application.source->id : application.source->user;
+    const auto [entry, added] = users.try_emplace({name, consumer}, cluster.users.size());
+    if (added) cluster.users.push_back({.consumer = consumer, .name = name});
+    UserState& user = cluster.users[application.user = entry->second];
+    user.applications.push_back(index);
+    user.listed = user.kept += application.kept;
+  }
+}
 
 }  // namespace
 
 void BuildShareTrees(Cluster& cluster) {
+  ListUsers(cluster);
   std::vector<TreeBuilder> builders;
   builders.reserve(cluster.pools.size());
   for (Pool& pool : cluster.pools) builders.emplace_back(cluster.kinds, pool);
@@ -86,7 +109,8 @@ void BuildShareTrees(Cluster& cluster) {
   for (int index = 0; index < std::ssize(cluster.applications); ++index) {
     ApplicationState& application = cluster.applications[index];
     for (Membership& membership : application.memberships) {
-      membership.leaf = builders[membership.pool].AddLeaf(index, application);
+      membership.leaf = builders[membership.pool].AddLeaf(
+          index, application, cluster.users[application.user], cluster.first_rules);
       cluster.pools[membership.pool].applications.push_back(index);
       if (application.placement.note.empty())
         application.placement.note = builders[membership.pool].Note();

@@ -12,8 +12,9 @@ Cluster::Cluster(const Scenario& scenario, EventClock& clock) : scenario_(scenar
     free_.emplace_back(node.capacity) -= node.other_load;
     processors_.emplace_back(clock, static_cast<int>(node.capacity.millicores / 1000));
   }
+  std::vector<std::size_t> oldest_first;
   for (const Workload& workload : scenario.workloads) {
-    oldest_first_.push_back(drivers_.size());
+    oldest_first.push_back(drivers_.size());
     Listener& listener = *this;
     drivers_.emplace_back(workload, scenario, clock, listener,
                           Chance(scenario.seed, drivers_.size() + 1));
@@ -24,13 +25,13 @@ Cluster::Cluster(const Scenario& scenario, EventClock& clock) : scenario_(scenar
       if (ids.empty() || ids.contains(scenario.nodes[node].id)) allowed.push_back(node);
     }
   }
-  std::sort(oldest_first_.begin(), oldest_first_.end(), [&](std::size_t a, std::size_t b) {
+  std::sort(oldest_first.begin(), oldest_first.end(), [&](std::size_t a, std::size_t b) {
     return std::pair(scenario.workloads[a].arrives, a) <
            std::pair(scenario.workloads[b].arrives, b);
   });
-  places_.resize(oldest_first_.size());
-  for (std::size_t place = 0; place < oldest_first_.size(); ++place) {
-    places_[oldest_first_[place]] = place;
+  places_.resize(oldest_first.size());
+  for (std::size_t place = 0; place < oldest_first.size(); ++place) {
+    places_[oldest_first[place]] = place;
   }
 }
 
@@ -51,6 +52,18 @@ std::size_t Cluster::IndexOf(const Driver& driver) const {
   return static_cast<std::size_t>(&driver.Work() - scenario_.workloads.data());
 }
 
+void Cluster::ArrivedOrEnded(const Driver& driver) {
+  const std::size_t index = IndexOf(driver);
+  const auto place = std::ranges::lower_bound(running_, places_[index], {},
+                                              [&](std::size_t other) { return places_[other]; });
+  if (driver.Running()) {
+    running_.insert(place, index);
+  } else if (place != running_.end() && *place == index) {
+    running_.erase(place);
+  }
+  on_arrival_or_end(driver);
+}
+
 void Cluster::RequestChanged() {
   if (!std::exchange(schedule_is_due_, true)) clock_.After(Millis{1}, [this] { Schedule(); });
 }
@@ -62,7 +75,7 @@ void Cluster::ExecutorLeft(const Executor& executor) {
 
 void Cluster::Schedule() {
   schedule_is_due_ = false;
-  for (const std::size_t index : oldest_first_) {
+  for (const std::size_t index : running_) {
     const Driver& driver = drivers_[index];
     while (std::ssize(driver.Executors()) < driver.Request() && LaunchOne(index)) {
     }

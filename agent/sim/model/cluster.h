@@ -19,6 +19,9 @@ class Cluster : private Driver::Listener {
   [[nodiscard]] std::deque<Driver>& Drivers() { return drivers_; }  // in the scenario's order
   [[nodiscard]] const std::vector<policy::Resources>& FreeRoom() const { return free_; }
 
+  [[nodiscard]] const std::vector<std::size_t>& Running() const {
+    return running_;
+  }  // oldest first
   [[nodiscard]] std::size_t IndexOf(const Driver& driver) const;
 
   // What the manager knows of an application.
@@ -30,7 +33,7 @@ class Cluster : private Driver::Listener {
  private:
   void RequestChanged() override;
   void ExecutorLeft(const Executor& executor) override;
-  void ArrivedOrEnded(const Driver& driver) override { on_arrival_or_end(driver); }
+  void ArrivedOrEnded(const Driver& driver) override;
   void HasNews(const Driver& driver) override { on_news(driver); }
 
   void Schedule();
@@ -41,8 +44,8 @@ class Cluster : private Driver::Listener {
   std::vector<policy::Resources> free_;  // by node
   std::deque<Processor> processors_;     // likewise
   std::deque<Driver> drivers_;
-  std::vector<std::size_t> oldest_first_;
-  std::vector<std::size_t> places_;        // by driver, in that order
+  std::vector<std::size_t> running_;
+  std::vector<std::size_t> places_;        // by driver, in the order of arrival
   std::vector<std::vector<int>> allowed_;  // by driver: its nodes
   bool schedule_is_due_ = false;
 };

@@ -13,12 +13,18 @@ constexpr Millis kExitTime{100};
 
 }  // namespace
 
-std::optional<policy::Draining> Driver::MarkOf(const Executor& executor) const {
-  if (!executor.departure) return std::nullopt;
-  return policy::Draining{.beneficiary = executor.departure->order.beneficiary,
-                          .elapsed = clock_.Now() - executor.departure->since,
-                          .recallable = !executor.departure->moving,
-                          .copying = executor.departure->moving};
+bool Driver::IsHeld(int id) const { return std::ranges::count(holds_, std::to_string(id)) > 0; }
+
+std::optional<policy::Draining> Driver::MarkOf(int id) const {
+  const std::optional<Departure>& departure = executors_.at(id).departure;
+  if (!departure) return std::nullopt;
+  policy::Draining mark{.beneficiary = departure->order.beneficiary,
+                        .elapsed = clock_.Now() - departure->since,
+                        .recallable = !departure->moving || departure->ready_since,
+                        .copying = departure->moving && !departure->ready_since,
+                        .held = IsHeld(id)};
+  if (departure->ready_since) mark.ready_for = clock_.Now() - *departure->ready_since;
+  return mark;
 }
 
 void Driver::Drain(const policy::Drain& order) {
@@ -47,6 +53,9 @@ void Driver::Depart(const policy::Drain& order, bool blind, std::optional<Millis
           executor.departure->moving) {
         return;
       }
+      if (!executor.departure->blind && std::ranges::any_of(executor.tasks, &Task::rerun)) {
+        return;
+      }
       KillTasks(executor);
       executor.departure->blind ? FinishDrain(id) : MoveData(id);
       Dispatch();
@@ -72,6 +81,7 @@ void Driver::Recall(int id) {
   if (found == executors_.end() || !found->second.departure) return;
   NoteInLedger(*found->second.departure, policy::ReclaimState::kRecalled);
   found->second.departure.reset();
+  CheckIdlenessSoon();
   Dispatch();
 }
 
@@ -106,8 +116,11 @@ void Driver::MoveData(int id) {
   clock_.After(time + kExitTime, [this, id, number = executor.departure->number] {
     const auto found = executors_.find(id);
     if (found == executors_.end()) return;
-    const std::optional<Departure>& departure = found->second.departure;
-    if (departure && departure->number == number) FinishDrain(id);
+    std::optional<Departure>& departure = found->second.departure;
+    if (!departure || departure->number != number) return;
+    if (!IsHeld(id)) return FinishDrain(id);
+    departure->ready_since = clock_.Now();
+    listener_.HasNews(*this);
   });
 }
 
@@ -120,6 +133,7 @@ void Driver::FinishDrain(int id) {
     executor.departure.reset();
     executor.pinned_until = clock_.Now() + kAftermath;
     ++tally_.called_off;
+    CheckIdlenessSoon();
     Dispatch();
     return;
   }

@@ -10,6 +10,7 @@ namespace {
 // Spark's defaults.
 constexpr Millis kBacklogTimeout{1000};
 constexpr Millis kExecutorIdleTimeout{60'000};
+constexpr Millis kIdlenessPeriod{2000};
 constexpr int kStoragePercent = 60;
 
 constexpr Millis kBetweenStages{100};
@@ -70,7 +71,6 @@ void Driver::Arrive() {
   if (!Steady()) BeginPhase();
   Review();
   listener_.ArrivedOrEnded(*this);
-  DropIdleExecutors();
 }
 
 void Driver::Leave() {
@@ -179,6 +179,7 @@ void Driver::EndTasks(int id) {
   phase_is_timed_ = true;
   while (StartTask(id, executor)) {
   }
+  if (executor.tasks.empty()) CheckIdlenessSoon();
   if (executor.departure && !executor.departure->blind) {
     if (executor.tasks.empty()) MoveData(id);
     if (Steady()) Dispatch();
@@ -217,10 +218,16 @@ void Driver::Ramp() {
   Review();
 }
 
+void Driver::CheckIdlenessSoon() {
+  if (std::exchange(checks_idleness_, true)) return;
+  clock_.After(kIdlenessPeriod, [this] { DropIdleExecutors(); });
+}
+
 void Driver::DropIdleExecutors() {
-  if (!running_) return;
+  checks_idleness_ = false;
   std::vector<int> idle;
   for (const auto& [id, executor] : executors_) {
+    if (executor.ready_since && executor.tasks.empty() && !executor.departure) CheckIdlenessSoon();
     // Spark keeps an executor for ever while it holds data that would go with it.
     const Storage& storage = executor.storage;
     const bool holds_data = storage.memory + storage.shuffle > 0 ||
@@ -234,7 +241,6 @@ void Driver::DropIdleExecutors() {
   for (const int id : idle) {
     if (std::ssize(executors_) > least) Remove(id);
   }
-  clock_.After(Millis{2000}, [this] { DropIdleExecutors(); });
 }
 
 void Driver::Launch(int node, Processor& processor, const policy::Resources& size) {
@@ -251,6 +257,7 @@ void Driver::Launch(int node, Processor& processor, const policy::Resources& siz
     found->second.ready_since = found->second.idle_since = clock_.Now();
     while (StartTask(id, found->second)) {
     }
+    CheckIdlenessSoon();
     Review();
     listener_.HasNews(*this);
   });

@@ -33,8 +33,9 @@ struct Departure {
   policy::Drain order;
   std::int64_t number = 0;
   Millis since{0};
-  bool blind = false;   // it works on until it is killed
-  bool moving = false;  // its tasks have ended
+  bool blind = false;                 // it works on until it is killed
+  bool moving = false;                // its tasks have ended
+  std::optional<Millis> ready_since;  // its data has moved too
 };
 
 struct Executor {
@@ -98,7 +99,7 @@ class Driver {
   [[nodiscard]] std::optional<int> Cap() const { return cap_; }
   [[nodiscard]] int BusyCores() const { return running_tasks_; }
   [[nodiscard]] const std::map<int, Executor>& Executors() const { return executors_; }
-  [[nodiscard]] std::optional<policy::Draining> MarkOf(const Executor& executor) const;
+  [[nodiscard]] std::optional<policy::Draining> MarkOf(int id) const;
   // With the wait that still lasts, if any.
   [[nodiscard]] Tally TallyNow() const;
 
@@ -108,7 +109,8 @@ class Driver {
   [[nodiscard]] driver::Report Report();
   [[nodiscard]] Result<> Obey(const driver::Orders& orders);
 
-  // For Giveway's rivals.
+  // For those that decide without agents.
+  void Follow(const driver::Orders& orders);  // until further orders, with no lease
   void Limit(std::optional<int> cap);
   void KillAfter(const policy::Drain& order, Millis warning);
   void Recall(int id);
@@ -129,6 +131,7 @@ class Driver {
   void Borrow(const std::map<std::string, int>& slots);
   void Review();
   void Ramp();
+  void CheckIdlenessSoon();
   void DropIdleExecutors();
 
   [[nodiscard]] policy::Work WorkFacts() const;
@@ -140,6 +143,7 @@ class Driver {
   void Kill(int id);
   void Depart(const policy::Drain& order, bool blind, std::optional<Millis> deadline);
   void MoveData(int id);
+  [[nodiscard]] bool IsHeld(int id) const;
   void FinishDrain(int id);
   void KillTasks(Executor& executor);
   void Remove(int id);
@@ -182,6 +186,8 @@ class Driver {
   int ramp_step_ = 0;  // 0 while it does not ramp
   std::optional<int> cap_;
   bool warm_ = false;
+  bool checks_idleness_ = false;
+  std::vector<std::string> holds_;
   Millis lease_ends_{0};
   int launched_ = 0;
   std::map<int, Executor> executors_;

@@ -23,7 +23,7 @@ driver::Report Driver::Report() {
     policy::Executor& reported = application.executors.emplace_back();
     reported.id = std::to_string(id);
     reported.facts = FactsOf(executor);
-    reported.draining = MarkOf(executor);
+    reported.draining = MarkOf(id);
   }
   std::erase_if(ledger_, [&](const Row& row) {
     return row.reclaim.logged && now - row.since - row.reclaim.elapsed >= kAftermath;
@@ -37,35 +37,47 @@ driver::Report Driver::Report() {
         now - since - reclaim.elapsed < kAftermath) {
       policy::Executor& gone = application.executors.emplace_back();
       gone.id = reclaim.order.executor;
-      gone.draining = policy::Draining{reclaim.order.beneficiary, reclaim.elapsed};
+      gone.draining = {.beneficiary = reclaim.order.beneficiary, .elapsed = reclaim.elapsed};
     }
   }
   return report;
 }
 
 Result<> Driver::Obey(const driver::Orders& orders) {
-  for (Row& row : ledger_) {
-    row.reclaim.logged |= std::ranges::count(orders.logged, row.reclaim.number) > 0;
-  }
   const Millis lease_ends = std::min(Millis(orders.report_clock_ms), clock_.Now()) + kOrdersLease;
   if (lease_ends <= clock_.Now()) return Failure("the plugin refuses: the orders are too old");
   lease_ends_ = lease_ends;
   clock_.After(lease_ends - clock_.Now(), [this] {
     if (clock_.Now() >= lease_ends_) EndLease();
   });
+  Follow(orders);
+  return {};
+}
+
+void Driver::Follow(const driver::Orders& orders) {
+  for (Row& row : ledger_) {
+    row.reclaim.logged |= std::ranges::count(orders.logged, row.reclaim.number) > 0;
+  }
   warm_ = orders.warm;
   floor_ = orders.ask_for;
+  holds_ = orders.holds;
   Limit(orders.cap);
   Borrow(orders.borrowed_slots);
   for (const policy::Recall& recall : orders.recalls) Recall(std::stoi(recall.executor));
   for (const std::string& executor : orders.kills) Kill(std::stoi(executor));
   for (const policy::Drain& drain : orders.drains) Drain(drain);
-  return {};
+  std::vector<int> released;
+  for (const auto& [id, executor] : executors_) {
+    if (executor.departure && executor.departure->ready_since && !IsHeld(id))
+      released.push_back(id);
+  }
+  for (const int id : released) FinishDrain(id);
 }
 
 void Driver::EndLease() {
   warm_ = false;
   floor_ = 0;
+  holds_.clear();
   Limit(std::nullopt);
   Borrow({});
   for (const auto& [id, executor] : executors_) Recall(id);

@@ -49,7 +49,7 @@ void PreemptBlindly(const Scenario& scenario, EventClock& clock, Cluster& cluste
     for (const auto& [id, executor] : driver.Executors()) {
       const Millis age = clock.Now() - executor.ready_since.value_or(clock.Now());
       listed->facts = {.age = age, .running_tasks = 1, .task_time_left = kKillWarning};
-      listed->draining = driver.MarkOf(executor);
+      listed->draining = driver.MarkOf(id);
       if (!executor.departure) ++staying;
       ++listed;
     }

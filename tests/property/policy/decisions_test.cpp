@@ -196,6 +196,7 @@ TEST(Decisions, IgnoreConsumersWithoutDemand) {
       moment.settings.ungrouped.shares[path] = {.weight = 50'000, .min = {{"cores", 8000}}};
       moment.snapshot.applications.push_back({.id = std::string("z-") + path,
                                               .consumer = path,
+                                              .submitted_ms = 100,
                                               .executor_size = {.millicores = 1000},
                                               .wanted = 0});
     }

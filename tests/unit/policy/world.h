@@ -40,7 +40,7 @@ class World {
       snapshot.nodes.push_back({.id = id, .host = id, .capacity = Size(cores, 64)});
     }
     // References to applications stay valid.
-    snapshot.applications.reserve(16);
+    snapshot.applications.reserve(32);
   }
 
   // Its own user; younger than those before it.

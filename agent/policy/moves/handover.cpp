@@ -1,0 +1,93 @@
+#include "agent/policy/moves/handover.h"
+
+#include <algorithm>
+#include <set>
+
+namespace giveway::policy {
+namespace {
+
+// On a busy cluster there may always be somebody whose cap is not yet in force.
+constexpr Millis kLongestWaitForCaps{5000};
+
+bool Asks(const ApplicationState& application, int beyond) {
+  const std::optional<int>& cap = application.source->cap;
+  return application.wanted > application.held && (!cap || *cap > beyond);
+}
+
+bool CapsAreInForce(const Promise& promise, const Draft& draft) {
+  const Cluster& cluster = draft.cluster;
+  const ApplicationState& taker = cluster.applications[promise.beneficiary];
+  const Outcome& outcome = draft.moves.outcomes[promise.beneficiary];
+  if (taker.movable && !Asks(taker, taker.kept + outcome.leaving + outcome.handovers - 1)) {
+    return false;
+  }
+  const PromisedRoom room{promise.beneficiary, promise.node, promise.size, true};
+  return std::ranges::none_of(cluster.applications, [&](const ApplicationState& other) {
+    return other.movable && Asks(other, std::max(other.held, other.source->min_executors)) &&
+           room.CouldBeSpoiltBy(other, cluster);
+  });
+}
+
+}  // namespace
+
+void HoldUntilReady(Draft& draft) {
+  const Cluster& cluster = draft.cluster;
+  if (cluster.first_rules) return;
+  const auto hold = [&](const Promise& promise) {
+    draft.moves.holds.insert(draft.moves.holds.end(), promise.victims.begin(),
+                             promise.victims.end());
+  };
+  std::vector<std::pair<const Promise*, Millis>> ready;
+  for (const Promise& promise : draft.promises) {
+    bool together = promise.victims.size() > 1;
+    std::optional<Millis> ready_for = Millis::max();
+    for (const int executor : promise.victims) {
+      const std::optional<Draining>& mark = cluster.executors[executor].source->draining;
+      together |= mark && (mark->held || mark->ready_for);
+      const bool ended = mark && !mark->recallable && !mark->copying;
+      if (!ended) ready_for = std::min(ready_for, mark ? mark->ready_for : std::nullopt);
+    }
+    if (!together || promise.victims.empty()) continue;
+    // Beneficiaries with different executors could take each other's room, so they go in turn.
+    const int shape = cluster.applications[promise.beneficiary].shape;
+    if (!ready_for ||
+        (!ready.empty() && cluster.applications[ready.front().first->beneficiary].shape != shape)) {
+      hold(promise);
+      continue;
+    }
+    ready.emplace_back(&promise, *ready_for);
+    ++draft.moves.outcomes[promise.beneficiary].handovers;
+    draft.moves.promised.push_back({promise.beneficiary, promise.node, promise.size, true});
+  }
+  for (const auto& [promise, ready_for] : ready) {
+    if (ready_for >= kLongestWaitForCaps || CapsAreInForce(*promise, draft)) continue;
+    draft.timer.SetWithin(kLongestWaitForCaps - ready_for);
+    hold(*promise);
+  }
+}
+
+std::vector<int> AwaitingLargeExecutors(const Cluster& cluster, int pool) {
+  if (cluster.first_rules) return {};
+  std::set<int> awaited;
+  std::vector<int> asking;
+  for (const int index : cluster.pools[pool].applications) {
+    const ApplicationState& application = cluster.applications[index];
+    if (application.passed_over || application.Planned() >= application.wanted ||
+        !application.MembershipIn(pool)->can_run) {
+      continue;
+    }
+    awaited.insert(application.shape);
+    if (application.movable && application.source->cap > application.Planned()) {
+      asking.push_back(index);
+    }
+  }
+  std::erase_if(asking, [&](int index) {
+    const Amount& size = cluster.shapes[cluster.applications[index].shape].size;
+    return std::ranges::none_of(awaited, [&](int other) {
+      return cluster.shapes[other].size != size && cluster.shapes[other].size.FitsIn(size);
+    });
+  });
+  return asking;
+}
+
+}  // namespace giveway::policy

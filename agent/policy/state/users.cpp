@@ -1,0 +1,297 @@
+#include "agent/policy/state/users.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace giveway::policy {
+namespace {
+
+constexpr double kLeastTimeShare = 0.01;
+constexpr double kLongestTurn = 12;  // in turns of the configuration
+// Of a user who has had none, who therefore soon comes before those who have.
+constexpr Millis kShortestTurn{10'000};
+constexpr Millis kRememberedFor = std::chrono::hours(1);
+constexpr std::size_t kMostTurns = 2000;
+constexpr double kWholeCluster = 1e9;
+
+bool IsShort(const ApplicationState& application) {
+  return !application.passed_over && application.held < application.lately_wanted;
+}
+
+Amount Times(Amount size, int count) {
+  for (std::int64_t& amount : size.of) amount *= count;
+  return size;
+}
+
+ShareTree::Demand DemandOf(const ApplicationState& application, const Membership& membership,
+                           const Cluster& cluster) {
+  const Amount& usage = cluster.pools[membership.pool].tree[membership.leaf].usage;
+  const Amount& size = cluster.shapes[application.shape].size;
+  Amount counted;
+  int here = 0;
+  for (const ExecutorState& executor : cluster.ExecutorsOf(application)) {
+    if (!executor.counted || cluster.nodes[executor.node].pool != membership.pool) continue;
+    counted += executor.size;
+    ++here;
+  }
+  const int keeps_idle =
+      std::max(application.Configured().reserve, application.warm_left > Millis{0} ? 1 : 0);
+  int wanted = std::max(application.lately_wanted, std::min(keeps_idle, application.kept));
+  if (application.passed_over || !membership.can_run) wanted = std::min(wanted, application.kept);
+  const Amount most = usage + Times(size, std::max(wanted - application.kept, -here));
+  if (!application.movable) return {.least = usage, .most = most};
+  const int minimum = std::clamp(application.source->min_executors, 0, here);
+  return {.least = Least(usage - counted + Times(size, minimum), usage), .most = most};
+}
+
+// Only the room that somebody could use counts, or no floor could be reached on a cluster whose
+// nodes do not divide into whole executors.
+double UsableRoom(const Cluster& cluster, const Pool& pool) {
+  std::set<int> awaited;
+  Amount least = Terms{}.max;
+  for (const int index : pool.applications) {
+    const ApplicationState& application = cluster.applications[index];
+    if (IsShort(application) && awaited.insert(application.shape).second) {
+      least = Least(least, cluster.shapes[application.shape].size);
+    }
+  }
+  double room = 0;
+  for (const int node : pool.nodes) {
+    const Amount& free = cluster.nodes[node].free;
+    if (!least.FitsIn(free)) continue;
+    for (const int index : awaited) {
+      const Shape& shape = cluster.shapes[index];
+      if (!shape.size.FitsIn(free) || !shape.Allows(node)) continue;
+      const Fraction each = DominantShare(shape.size, free);
+      if (each.over == 0) continue;
+      room += pool.tree.Part(shape.size) * static_cast<double>(each.under / each.over);
+      break;
+    }
+  }
+  return room;
+}
+
+// What the users above their floors could give for first executors, and still have one themselves.
+double SlackIn(const Cluster& cluster, const Pool& pool) {
+  double slack = 0;
+  for (int at = 1; at < pool.tree.Size(); ++at) {
+    const ShareTree::Branch& user = pool.tree[at];
+    if (user.children.empty() || pool.tree[user.children.front()].application == kNone) continue;
+    const double held = pool.tree.Part(user.usage - user.coming);
+    int executors = 0;
+    int spare = 0;
+    for (const int leaf : user.children) {
+      const ApplicationState& application = cluster.applications[pool.tree[leaf].application];
+      executors += application.kept;
+      if (application.movable) {
+        spare += std::max(application.kept - application.source->min_executors, 0);
+      }
+    }
+    if (executors < 2 || held <= user.floor) continue;
+    const double each = held / executors;
+    slack += each * std::min<double>(std::min(spare, executors - 1),
+                                     std::ceil((held - user.floor) / each));
+  }
+  return slack;
+}
+
+// 46 bits, which is what a record may hold.
+std::int64_t DigestOf(const UserState& user) {
+  std::uint64_t digest = 0xcbf29ce484222325;
+  for (const std::string_view text : {user.consumer, std::string_view("\n"), user.name}) {
+    for (const char byte : text)
+      digest = (digest ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
+  }
+  return static_cast<std::int64_t>((digest ^ (digest >> 46)) % (std::uint64_t{1} << 46));
+}
+
+std::int64_t PartOfCluster(const Amount& size, const Cluster& cluster) {
+  const Fraction part = std::min(DominantShare(size, cluster.capacity), Fraction{1, 1});
+  return std::llround(kWholeCluster * static_cast<double>(part.over) /
+                      static_cast<double>(part.under));
+}
+
+// 0 unless the user has no executor and wants one.
+double WaitingShare(const UserState& user, const Cluster& cluster) {
+  double share = 0;
+  if (user.listed > 0) return share;
+  for (const int index : user.applications) {
+    const ApplicationState& application = cluster.applications[index];
+    for (const Membership& membership : application.memberships) {
+      if (!IsShort(application) || !membership.can_run) continue;
+      share = std::max(share, TimeShare(cluster.pools[membership.pool].tree, membership.leaf,
+                                        cluster.shapes[application.shape].size));
+    }
+  }
+  return share;
+}
+
+// The user's only executor, if that is more than their share.
+int HeldByTurn(const UserState& user, const Cluster& cluster) {
+  if (user.listed != 1) return kNone;
+  for (const int index : user.applications) {
+    for (const ExecutorState& executor : cluster.ExecutorsOf(cluster.applications[index])) {
+      const ShareTree& tree = cluster.pools[cluster.nodes[executor.node].pool].tree;
+      if (executor.counted && TimeShare(tree, cluster.LeafOf(executor), executor.size) < 1) {
+        return static_cast<int>(&executor - cluster.executors.data());
+      }
+    }
+  }
+  return kNone;
+}
+
+// A turn that lasts longer because nobody can use its room is not held against its user.
+void Lengthen(Turn& turn, int held, Millis passed, const Settings& settings,
+              const Cluster& cluster) {
+  const ExecutorState& executor = cluster.executors[held];
+  const Millis drain = executor.marked ? executor.source->draining->elapsed : Millis{0};
+  const Millis so_far = turn.ended ? Millis{0} : turn.length + passed;
+  turn = {.user = turn.user,
+          .length = std::min(so_far, TurnOfUser(settings, cluster, held) + drain),
+          .size = PartOfCluster(executor.size, cluster)};
+}
+
+// What the applications know themselves, for when the record has been lost with its keeper's agent.
+Millis LongestWait(const UserState& user, const Settings& settings, const Cluster& cluster) {
+  int turns = 0;
+  for (const int index : user.applications) {
+    turns = std::max(turns, cluster.applications[index].turns_waited);
+  }
+  return std::min(settings.turn * turns, kRememberedFor);
+}
+
+void Wait(Turn& turn, Millis passed, const Settings& settings) {
+  if (std::exchange(turn.ended, true)) {
+    turn.waited += passed;
+  } else {
+    turn.length += std::min(passed, settings.turn);
+  }
+}
+
+}  // namespace
+
+void DivideShares(Cluster& cluster) {
+  if (cluster.first_rules || std::ranges::none_of(cluster.applications, IsShort)) return;
+  for (int index = 0; index < std::ssize(cluster.pools); ++index) {
+    Pool& pool = cluster.pools[index];
+    std::vector<ShareTree::Demand> demands(pool.tree.Size());
+    for (const int member : pool.applications) {
+      const ApplicationState& application = cluster.applications[member];
+      const Membership& membership = *application.MembershipIn(index);
+      demands[membership.leaf] = DemandOf(application, membership, cluster);
+    }
+    pool.tree.Divide(std::move(demands), UsableRoom(cluster, pool));
+  }
+}
+
+void MeasureSlack(Cluster& cluster) {
+  if (cluster.waiting_share == 0) return;
+  for (Pool& pool : cluster.pools) pool.slack = SlackIn(cluster, pool);
+}
+
+bool IsOwedAFirst(const Cluster& cluster, const ApplicationState& application) {
+  if (application.Planned() > 0) return false;
+  const UserState& user = cluster.users[application.user];
+  // Spark aborts a job whose task has nowhere to run.
+  return cluster.first_rules || application.excluded || user.listed + user.granted == 0;
+}
+
+double TimeShare(const ShareTree& tree, int leaf, const Amount& size) {
+  const double part = tree.Part(size);
+  const double share = tree[tree[leaf].parent].share;
+  return share + ShareTree::kRounding >= part ? 1 : std::max(share / part, kLeastTimeShare);
+}
+
+Millis TurnOfApplication(const Settings& settings, const Cluster& cluster, int executor) {
+  if (cluster.first_rules) return settings.turn;
+  // Its slots run empty one by one while it drains, which takes as long as a task.
+  const Work* work = cluster.applications[cluster.executors[executor].application].work;
+  const Millis task = work == nullptr ? Millis{0} : work->task_time.value_or(Millis{0});
+  return std::max({settings.turn, task, cluster.start_time});
+}
+
+Millis TurnOfUser(const Settings& settings, const Cluster& cluster, int executor) {
+  const ExecutorState& state = cluster.executors[executor];
+  const ShareTree& tree = cluster.pools[cluster.nodes[state.node].pool].tree;
+  const double share = TimeShare(tree, cluster.LeafOf(state), state.size);
+  if (share <= cluster.waiting_share + ShareTree::kRounding) {
+    return TurnOfApplication(settings, cluster, executor);
+  }
+  const double turns = share < 1 ? std::min(share / (1 - share), kLongestTurn) : kLongestTurn;
+  return std::max(TurnOfApplication(settings, cluster, executor),
+                  std::chrono::round<std::chrono::seconds>(settings.turn * turns) + Millis{0});
+}
+
+TurnClaim ClaimToATurn(const Cluster& cluster, const ApplicationState& application, int pool,
+                       Millis shortest) {
+  const Turn& last = cluster.users[application.user].last_turn;
+  const Amount& size = cluster.shapes[application.shape].size;
+  double share = TimeShare(cluster.pools[pool].tree, application.MembershipIn(pool)->leaf, size);
+  if (const std::int64_t part = last.size > 0 ? PartOfCluster(size, cluster) : 0;
+      part < last.size) {
+    share = std::max(share * static_cast<double>(part) / static_cast<double>(last.size),
+                     kLeastTimeShare);
+  }
+  const double rate =
+      share / static_cast<double>(std::max({last.length, shortest, kShortestTurn}).count());
+  return {share + rate * static_cast<double>(last.waited.count()), rate};
+}
+
+int KeeperOfTurns(const Cluster& cluster) {
+  const auto keeper = std::ranges::min_element(cluster.applications, {}, [](const auto& each) {
+    return std::pair(!each.movable, each.arrival);
+  });
+  return keeper == cluster.applications.end() || !keeper->movable
+             ? kNone
+             : static_cast<int>(keeper - cluster.applications.begin());
+}
+
+std::vector<Turn> ReviewTurns(const Settings& settings, const Snapshot& snapshot,
+                              const Memory& memory, Cluster& cluster) {
+  if (cluster.first_rules || std::ranges::none_of(cluster.applications, IsShort)) return {};
+  for (const UserState& user : cluster.users) {
+    cluster.waiting_share = std::max(cluster.waiting_share, WaitingShare(user, cluster));
+  }
+
+  std::vector<Turn> before = memory.turns;
+  Millis passed = std::max(snapshot.now - memory.decided_at.value_or(snapshot.now), Millis{0});
+  if (const int keeper = KeeperOfTurns(cluster); keeper != kNone) {
+    const Application& source = *cluster.applications[keeper].source;
+    if (source.id != snapshot.self && !source.notice.turns.empty()) {
+      before = source.notice.turns;
+      passed = {};
+    }
+  }
+  std::ranges::stable_sort(before, {}, &Turn::user);
+
+  std::vector<Turn> turns;
+  std::vector<bool> present(before.size());
+  for (UserState& user : cluster.users) {
+    const int held = HeldByTurn(user, cluster);
+    const bool waits = WaitingShare(user, cluster) > 0;
+    if (user.listed == 0 && !waits) continue;
+    if (before.empty() && !waits && held == kNone) continue;
+    Turn turn{.user = DigestOf(user), .ended = true};
+    const auto found = std::ranges::lower_bound(before, turn.user, {}, &Turn::user);
+    if (found != before.end() && found->user == turn.user) {
+      present[found - before.begin()] = true;
+      turn = *found;
+      if (waits) Wait(turn, passed, settings);
+    }
+    if (before.empty() && waits) turn.waited = LongestWait(user, settings, cluster);
+    if (held != kNone) Lengthen(turn, held, passed, settings, cluster);
+    if (waits || held != kNone) turns.push_back(user.last_turn = turn);
+  }
+  // Those who have gone may be back with another application.
+  for (std::size_t index = 0; index < before.size(); ++index) {
+    if (present[index]) continue;
+    Wait(before[index], passed, settings);
+    if (before[index].waited < kRememberedFor) turns.push_back(before[index]);
+  }
+  turns.resize(std::min(turns.size(), kMostTurns));
+  std::ranges::stable_sort(turns, {}, &Turn::user);
+  return turns;
+}
+
+}  // namespace giveway::policy
