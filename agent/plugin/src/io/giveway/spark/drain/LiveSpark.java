@@ -285,6 +285,7 @@ final class LiveSpark implements Spark {
   public Future<Boolean> managerIsReady() {
     return inBackground(() -> {
       shared.beforeExecutorEnds.run();
+      spark.allocation.dropInitialTarget();
       return spark.backend.repeatRequest();
     });
   }

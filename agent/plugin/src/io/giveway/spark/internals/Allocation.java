@@ -62,6 +62,18 @@ public final class Allocation {
     }
   }
 
+  /**
+   * Until its first job or idle time-out, Spark keeps asking for its initial executors, and would
+   * replace a drained one as soon as the cap is lifted. From here on it asks for what it needs.
+   */
+  public void dropInitialTarget() {
+    synchronized (manager) {
+      if (!(Boolean) Reflect.get(manager, "initializing")) return;
+      Reflect.set(manager, "initializing", false);
+      call(manager, "updateAndSyncNumExecutorsTarget", System.nanoTime());
+    }
+  }
+
   /** Spark's idle time-outs then pass it by, and do not count it among those that they leave. */
   public void noteLeaving(String executor) {
     call(call(manager, "executorMonitor"), "executorsKilled", Reflect.seqOf(executor));

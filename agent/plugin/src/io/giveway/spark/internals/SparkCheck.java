@@ -12,7 +12,8 @@ public final class SparkCheck {
       "SparkContext executorAllocationManager schedulerBackend taskScheduler dagScheduler"
           + " listenerBus addJar persistentRdds shuffleDriverComponents",
       "ExecutorAllocationManager .client maxNumExecutorsNeededPerResourceProfile executorMonitor"
-          + " numExecutorsTargetPerResourceProfileId listener .minNumExecutors",
+          + " numExecutorsTargetPerResourceProfileId listener .minNumExecutors .initializing"
+          + " updateAndSyncNumExecutorsTarget",
       "ExecutorAllocationManager$ExecutorAllocationListener pendingTasksPerResourceProfile",
       "ExecutorAllocationClient requestTotalExecutors",
       "scheduler.dynalloc.ExecutorMonitor executorsKilled executorCount"
