@@ -35,11 +35,15 @@ class Cluster(Testbed):
     """`workers` lists each one's cores; they are hosts 127.0.0.1, 127.0.0.2 and so on.
 
     `service` is "sidecar", "spark" for Spark's own shuffle service, or None.
+    `gpus` gives hosts a number of made-up GPUs.
     """
 
-    def __init__(self, folder, workers=(8,), service="sidecar", spark_home=None, secret=None):
+    def __init__(
+        self, folder, workers=(8,), service="sidecar", spark_home=None, secret=None, gpus=None
+    ):
         super().__init__(folder, service, spark_home, secret)
         self.workers = {f"127.0.0.{n}": cores for n, cores in enumerate(workers, 1)}
+        self.gpus = gpus or {}
         self.port, self.ui_port = processes.free_port(), processes.free_port()
         self.url = f"http://127.0.0.1:{self.ui_port}"
 
@@ -67,6 +71,15 @@ class Cluster(Testbed):
         for worker in self._worker_processes:
             found |= processes.executors_among(processes.children(worker.pid))
         return found
+
+    def executor_folder(self, application, executor):
+        [folder] = self.folder.glob(f"*/work/{application.id}/{executor}")
+        return folder
+
+    def hosts(self, application):
+        """{executor id: host}, of those that run."""
+        folders = (self.executor_folder(application, each) for each in application.executors())
+        return {folder.name: folder.parents[2].name for folder in folders}
 
     def executor_logs(self, application):
         logs = self.folder.glob(f"*/work/{application.id}/*/stderr")
@@ -105,6 +118,13 @@ class Cluster(Testbed):
             "spark.shuffle.service.port": self.shuffle_port,
             "spark.shuffle.service.fetch.rdd.enabled": True,
         }
+        if count := self.gpus.get(host):
+            found = json.dumps({"name": "gpu", "addresses": [str(n) for n in range(count)]})
+            script = self.folder / f"find-gpus-{host}.sh"
+            script.write_text(f"#!/bin/sh\necho '{found}'\n")
+            script.chmod(0o755)
+            settings["spark.worker.resource.gpu.amount"] = count
+            settings["spark.worker.resource.gpu.discoveryScript"] = script
         return self._daemon("worker.Worker", host, flags, settings)
 
     def _daemon(self, kind, host, flags, settings):

@@ -72,6 +72,27 @@ def second_reduce_held():
     return pairs.partitionBy(2, lambda key: key).mapPartitionsWithIndex(total).collect()
 
 
+def held_by_executor(tasks):
+    """Hurrying "on-ID" ends the tasks of that executor, and hurrying "all" ends the rest."""
+
+    def run(n):
+        # A standalone worker runs each executor in a folder that is named after it.
+        labels = [f"on-{Path.cwd().name}", "all"]
+        while not any(os.path.exists(f"{FOLDER}/{label}.hurry") for label in labels):
+            time.sleep(0.1)
+        mark("ended", n)
+        return n
+
+    return marked("held", tasks).map(run).sum()
+
+
+def gpus_of_a_task():
+    def addresses(_):
+        return TaskContext.get().resources()["gpu"].addresses
+
+    return spark.parallelize([0], 1).flatMap(addresses).collect()
+
+
 def scan_cached_table(partitions):
     """JVM tasks that hold read locks on cached blocks for hours."""
     settings = {"spark.sql.inMemoryColumnarStorage.batchSize": "100"}
