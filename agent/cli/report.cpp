@@ -63,10 +63,12 @@ std::string Remarks(const Status& status, std::string_view borrows) {
     if (!row.standing.note.empty()) notes += Line("  {}: {}", row.label, row.standing.note);
   }
   if (!status.note.empty()) notes += Line("  {}", status.note);
+  std::string warnings;
+  for (const std::string& warning : status.warnings) warnings += Line("  {}", warning);
   const bool nobody_waits = waiting.empty() && !status.applications.empty();
   return (nobody_waits ? "\nNobody waits.\n" : Section("Waiting", waiting)) +
          Section("Slots", slots) + Section("Cannot give anything back", fixed) +
-         Section("Notes", notes);
+         Section("Notes", notes) + Section("Warnings about the configuration", warnings);
 }
 
 std::string RecentReclaims(std::span<const status::ReclaimRow> reclaims) {
@@ -154,6 +156,7 @@ std::string FormatJson(const Status& status, json::Writer::Style style) {
   out.EndArray();
   member("summary", status.summary);
   member("users", status.users);
+  member("warnings", status.warnings);
   return out.EndObject().Finish() + "\n";
 }
 

@@ -3,12 +3,16 @@
 
 #include "agent/cluster/kubernetes/kubernetes.h"
 #include "agent/cluster/standalone/standalone.h"
+#include "agent/cluster/unix_groups.h"
 #include "agent/cluster/yarn/hadoop_conf.h"
 #include "agent/cluster/yarn/yarn.h"
 #include "agent/http/client.h"
 
 namespace giveway::cluster {
 namespace {
+
+// A reading waits for Unix groups this many times less than for the manager.
+constexpr int kLookupsPerTimeout = 8;
 
 Result<std::unique_ptr<Manager>> ConnectKnown(const config::ClusterAccess& access,
                                               policy::Millis timeout) {
@@ -109,8 +113,15 @@ Result<std::unique_ptr<Manager>> Connect(config::ClusterAccess access, policy::M
   if (access.urls.empty()) {
     return Misuse("the master's web address is not known: set [cluster] url");
   }
-  if (access.kind != config::ManagerKind::kUnknown) return ConnectKnown(access, timeout);
-  return std::make_unique<Unrecognised>(std::move(access), timeout);
+  GroupLookup lookup{.patterns = access.unix_groups, .patience = timeout / kLookupsPerTimeout};
+  Result<std::unique_ptr<Manager>> manager;
+  if (access.kind == config::ManagerKind::kUnknown) {
+    manager = std::make_unique<Unrecognised>(std::move(access), timeout);
+  } else {
+    manager = ConnectKnown(access, timeout);
+  }
+  if (!manager) return manager;
+  return WithUnixGroups(std::move(*manager), std::move(lookup));
 }
 
 }  // namespace giveway::cluster

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "agent/config/rules.h"
 #include "agent/config/settings.h"
 #include "agent/config/table.h"
 #include "common/environment.h"
@@ -75,6 +76,7 @@ Result<Config> LoadFile(const std::string& path) {
     config.settings = ReadSettings(root);
     root.Expect(TopLevelKeys());
     config.cluster = ReadCluster(root.Child("cluster"));
+    config.cluster.unix_groups = UnixGroupsOf(config.settings);
     ReadBoard(root.Child("board"), config);
   });
   if (!read) return ErrorOf(read);

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <set>
+#include <algorithm>
 
 #include "agent/config/consumers.h"
+#include "agent/config/rules.h"
 
 namespace giveway::config {
 namespace {
@@ -27,11 +28,6 @@ Words DrainSettingKeys() {
 
 Words ShareKeys() {
   return {"weight", "owned", "lend", "lend_limit", "borrow_limit", "min", "max", "order"};
-}
-
-std::vector<std::string> Canonical(const std::vector<std::string>& list) {
-  const std::set<std::string> sorted(list.begin(), list.end());
-  return {sorted.begin(), sorted.end()};
 }
 
 // What the table does not state stays as it is in `drain`.
@@ -76,24 +72,10 @@ policy::Group ReadGroup(const Table& options, const ConsumerTables& consumers) {
   return group;
 }
 
-policy::Rule ReadRule(const Table& table, const policy::Settings& settings) {
-  table.Expect({"user", "queue", "name", "tag", "consumer"});
-  policy::Rule rule{.user = table.Text("user").value_or(""),
-                    .queue = table.Text("queue").value_or(""),
-                    .name = table.Text("name").value_or(""),
-                    .tag = table.Text("tag").value_or(""),
-                    .consumer = table.Text("consumer").value_or("")};
-  if (rule.consumer.empty()) table.Refuse("consumer", R"(a rule needs consumer = "PATH")");
-  if (!settings.consumers.contains(rule.consumer)) {
-    Words paths;
-    for (const auto& [path, consumer] : settings.consumers) paths.push_back(path);
-    const auto nearest = Nearest(rule.consumer, paths);
-    table.Refuse("consumer",
-                 fmt::format("there is no consumer '{}'; {}", rule.consumer,
-                             nearest ? fmt::format("did you mean '{}'?", *nearest)
-                                     : fmt::format(R"(add [consumer."{}"])", rule.consumer)));
-  }
-  return rule;
+bool AnyStates(const ConsumerTables& consumers, const Words& keys) {
+  return std::ranges::any_of(consumers, [&](const auto& entry) {
+    return std::ranges::any_of(keys, [&](std::string_view key) { return entry.second.Has(key); });
+  });
 }
 
 void ReadTimers(const Table& table, policy::Settings& settings) {
@@ -142,10 +124,7 @@ policy::Settings ReadSettings(const Table& root) {
   for (const auto& [path, table] : consumers) {
     policy::Consumer& consumer = Declare(path, settings);
     consumer.drain_settings = ReadDrainSettings(table, consumer.drain_settings);
-    if (!table.Has("allow")) continue;
-    consumer.allow = Canonical(table.Texts("allow"));
-    if (consumer.allow.empty())
-      table.Refuse("allow", R"('allow' needs an account; "*" is anybody)");
+    ReadAllow(table, consumer);
   }
   settings.ungrouped = ReadGroup(options, consumers);
 
@@ -163,6 +142,8 @@ policy::Settings ReadSettings(const Table& root) {
                     fmt::format("the group '{:.80}' needs hosts = [...] or labels = [...]", name));
     }
   }
+  settings.adds_to_queues = settings.groups.empty() && AnyStates(consumers, DrainSettingKeys()) &&
+                            !AnyStates(consumers, ShareKeys());
   for (const Table& rule : root.Children("rule"))
     settings.rules.push_back(ReadRule(rule, settings));
   return settings;

@@ -2,12 +2,15 @@
 
 #include <unistd.h>
 
+#include <set>
+
 #include "agent/board/leases/store.h"
 #include "agent/cluster/kubernetes/kubernetes.h"
 #include "agent/driver/find.h"
 #include "agent/http/client.h"
 #include "agent/runtime/loop.h"
 #include "agent/runtime/wakeups.h"
+#include "agent/snapshot/warnings.h"
 #include "agent/status/admin.h"
 #include "common/log.h"
 
@@ -15,6 +18,22 @@ namespace giveway::runtime {
 namespace {
 
 using namespace std::chrono_literals;
+
+// Logs each warning about the configuration once, however often the file is read.
+class WarningLog {
+ public:
+  void Note(const snapshot::DecisionInput& input, policy::Millis now) {
+    if (now < next_) return;
+    next_ = now + 10s;
+    for (const std::string& warning : snapshot::Warnings(input)) {
+      if (logged_.insert(warning).second) log::Warning("the configuration: {}", warning);
+    }
+  }
+
+ private:
+  policy::Millis next_{0};
+  std::set<std::string> logged_;
+};
 
 Result<> Serve(const AgentOptions& options, config::Config config, driver::Driver& driver,
                Wakeups& wakeups, status::Admin* admin) {
@@ -36,7 +55,9 @@ Result<> Serve(const AgentOptions& options, config::Config config, driver::Drive
                .reload = [&] { return reloader.Poll() ? &reloader.Current() : nullptr; }});
   driver.Follow([&wakeups] { wakeups.Ring(); });
 
+  WarningLog warnings;
   const auto note = [&](const Result<driver::Report>& read, const std::string& problem) {
+    if (problem.empty()) warnings.Note(agent.LastInput(), MonotonicNow());
     if (admin == nullptr) return;
     if (read) admin->NoteReclaims(read->reclaims);
     problem.empty() ? admin->NoteDecision(agent.LastInput(), agent.LastDecision())

@@ -8,8 +8,10 @@
 #include <set>
 
 #include "agent/config/config.h"
+#include "agent/config/rules.h"
 #include "agent/config/settings.h"
 #include "agent/config/table.h"
+#include "agent/config/warnings.h"
 #include "agent/policy/placement.h"
 #include "agent/sim/model/size.h"
 
@@ -128,6 +130,15 @@ policy::Application ReadIdentity(const Table& table, const Scenario& scenario) {
   CheckAmounts(table.Child("executor"), identity.executor_size);
   identity.keeps.shuffle = table.Bool("shuffle_service").value_or(true);
   identity.keeps.disk_blocks = identity.keeps.shuffle && table.Bool("parking").value_or(true);
+  const auto names_groups = [](const policy::Settings& settings) {
+    return !config::UnixGroupsOf(settings).empty();
+  };
+  // As on a cluster, they are in the view only where a placement can depend on them.
+  auto unix_groups = table.Texts("unix_groups");
+  if (names_groups(scenario.settings) ||
+      (scenario.change && names_groups(scenario.change->settings))) {
+    identity.unix_groups = std::move(unix_groups);
+  }
   return identity;
 }
 
@@ -136,7 +147,7 @@ Workload ReadWorkload(const Table& table, const Scenario& scenario) {
                 "queue",         "tags",          "priority", "group",           "executor",
                 "min_executors", "max_executors", "agent",    "shuffle_service", "parking",
                 "memory_only",   "arrives",       "leaves",   "wants",           "task",
-                "spread",        "phases",        "repeat",   "max_slots"});
+                "spread",        "phases",        "repeat",   "max_slots",       "unix_groups"});
   Workload workload{
       .identity = ReadIdentity(table, scenario),
       .has_agent = table.Bool("agent").value_or(true),
@@ -191,8 +202,32 @@ void WarnOfRefusedClaims(Scenario& scenario) {
     if (!scenario.settings.consumers.contains(identity.consumer)) continue;
     const std::string note = policy::Place(scenario.settings, identity).note;
     if (note.empty()) continue;
-    scenario.warnings.push_back(
-        fmt::format("{}: {}; give it a 'user' that 'allow' matches", identity.id, note));
+    scenario.warnings.push_back(fmt::format(
+        "{}: {}; give it a 'user' or 'unix_groups' that 'allow' matches", identity.id, note));
+  }
+}
+
+void WarnOfConfigurations(Scenario& scenario) {
+  scenario.warnings = config::Warnings(scenario.settings, scenario.nodes);
+  if (!scenario.change) return;
+  for (const std::string& warning : config::Warnings(scenario.change->settings, scenario.nodes)) {
+    if (std::ranges::count(scenario.warnings, warning) > 0) continue;
+    scenario.warnings.push_back("after the change, " + warning);
+  }
+}
+
+void WarnOfMissingResources(Scenario& scenario) {
+  policy::Resources capacity;
+  for (const policy::Node& node : scenario.nodes) capacity += node.capacity;
+  std::set<std::string> told;
+  for (const Workload& workload : scenario.workloads) {
+    for (const auto& [resource, amount] : workload.identity.executor_size.named) {
+      if (capacity.named.contains(resource) || !told.insert(resource).second) continue;
+      scenario.warnings.push_back(
+          fmt::format("{}: its 'executor' names the resource '{}', which no node has; add it to a "
+                      "[[node]]",
+                      workload.identity.id, resource));
+    }
   }
 }
 
@@ -314,6 +349,8 @@ Result<Scenario> ReadScenario(const std::string& path) {
     CheckOwnership(root, scenario);
     scenario.change = ReadChange(root.Child("change"), path);
     ReadWorkloads(root, scenario);
+    WarnOfConfigurations(scenario);
+    WarnOfMissingResources(scenario);
     DeclareNamedConsumers(scenario);
     WarnOfRefusedClaims(scenario);
     for (const Table& fault : root.Children("fault"))

@@ -6,7 +6,9 @@
 #include <unordered_map>
 
 #include "agent/cluster/holdings.h"
+#include "agent/config/config.h"
 #include "agent/snapshot/queues.h"
+#include "agent/snapshot/warnings.h"
 #include "common/file.h"
 #include "common/json_fields.h"
 
@@ -14,6 +16,7 @@ namespace giveway::snapshot {
 namespace {
 
 constexpr std::size_t kMaxRecordingBytes = 256 << 20;
+constexpr int kFirstReleasesRules = 1;
 
 AgentState StateOf(const board::Entry& entry, const Viewpoint& viewpoint) {
   if (!entry.live) return AgentState::kSilent;
@@ -98,6 +101,19 @@ void AddLiveFacts(const policy::Application& reported, policy::Application& list
   }
 }
 
+// An agent with our hash may still put the consumers in the queues' place: one of the first
+// release, or one whose file says `weight = 1`. All must then do so, or they would undo each
+// other's moves.
+bool AnyReplacesQueues(const policy::Settings& settings, const board::Entries& entries,
+                       Viewpoint viewpoint) {
+  if (viewpoint.plan_hash.empty()) viewpoint.plan_hash = config::Hash(settings);
+  return std::ranges::any_of(entries, [&](const auto& item) {
+    const board::Record& record = item.second.record;
+    return StateOf(item.second, viewpoint) == AgentState::kLive &&
+           (record.rules_version == kFirstReleasesRules || record.replaces_queues);
+  });
+}
+
 }  // namespace
 
 DecisionInput Assemble(const policy::Settings& settings, const cluster::View& view,
@@ -137,6 +153,14 @@ DecisionInput Assemble(const policy::Settings& settings, const cluster::View& vi
       input.reclaims.push_back(std::move(reclaim));
     }
   }
+  input.warnings = ViewWarnings(settings, view);
+  if (settings.adds_to_queues && !view.queues.empty() &&
+      AnyReplacesQueues(settings, entries, viewpoint)) {
+    input.settings.adds_to_queues = false;
+    input.warnings.emplace_back(
+        "the consumers take the place of YARN's queues for now, because some agent is of the first "
+        "release or has a file that states shares");
+  }
   FollowQueues(view.queues, input.settings, input.snapshot);
   std::sort(input.reclaims.begin(), input.reclaims.end(), [](const auto& a, const auto& b) {
     return std::tie(a.started_at_ms, a.number) < std::tie(b.started_at_ms, b.number);
@@ -147,7 +171,9 @@ DecisionInput Assemble(const policy::Settings& settings, const cluster::View& vi
 void AddOwnContainers(const cluster::View& view, policy::Application& own) {
   const auto listed = std::find_if(view.applications.begin(), view.applications.end(),
                                    [&](const auto& each) { return each.id == own.id; });
-  if (view.kind != config::ManagerKind::kYarn || listed == view.applications.end()) return;
+  if (listed == view.applications.end()) return;
+  own.unix_groups = listed->unix_groups;
+  if (view.kind != config::ManagerKind::kYarn) return;
   own.other_load = listed->other_load;
   std::map<std::string, std::size_t> by_container;
   for (std::size_t i = 0; i < own.executors.size(); ++i)
@@ -158,6 +184,16 @@ void AddOwnContainers(const cluster::View& view, policy::Application& own) {
                                                              : own.executors[found->second];
     executor.node = container.node;
     executor.size = container.size;
+  }
+}
+
+void TakeAgentsUnixGroups(const board::Entries& entries, const std::string& plan_hash,
+                          cluster::View& view) {
+  for (policy::Application& application : view.applications) {
+    const auto entry = entries.find(application.id);
+    if (entry == entries.end() || StateOf(entry->second, {plan_hash}) != AgentState::kLive)
+      continue;
+    application.unix_groups = entry->second.record.application.unix_groups;
   }
 }
 

@@ -28,6 +28,7 @@ struct DecisionInput {
   policy::Memory memory;
   std::map<std::string, AgentState> agents;  // by application id
   std::vector<policy::Reclaim> reclaims;     // oldest first
+  std::vector<std::string> warnings;  // about the configuration, that need the view to be seen
 
   static void Fields(auto& self, auto&& field) {
     field("version", self.version);
@@ -37,6 +38,7 @@ struct DecisionInput {
     field("memory", self.memory);
     field("agents", self.agents);
     field("reclaims", self.reclaims);
+    field("warnings", self.warnings);
   }
 };
 
@@ -46,13 +48,19 @@ struct Viewpoint {
 };
 
 // The manager decides which applications and executors exist; records add what only drivers know.
-// Its settings are `settings`, with the manager's queues if those name no consumer. Its memory
+// Its settings are `settings`, with the manager's queues if those state no shares. Its memory
 // is left to the caller.
 [[nodiscard]] DecisionInput Assemble(const policy::Settings& settings, const cluster::View& view,
                                      const board::Entries& entries, const Viewpoint& viewpoint);
 
 // YARN's ACLs can hide an application from all but its owner, so its agent passes on what it sees.
+// It passes on its Unix groups too, for TakeAgentsUnixGroups.
 void AddOwnContainers(const cluster::View& view, policy::Application& own);
+
+// For a reader that shows what agents do, although its own host may know other groups. No agent
+// takes a record's word for this, or anybody could claim a group.
+void TakeAgentsUnixGroups(const board::Entries& entries, const std::string& plan_hash,
+                          cluster::View& view);
 
 // What live agents report, for the next reading of the manager.
 [[nodiscard]] cluster::Reported ExecutorIds(const board::Entries& entries);

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <climits>
+#include <set>
 #include <tuple>
 
 #include "agent/cluster/holdings.h"
 #include "agent/config/consumers.h"
+#include "agent/config/settings.h"
 
 namespace giveway::snapshot {
 namespace {
@@ -16,9 +18,13 @@ using policy::Resources;
 void MakeConsumers(const std::vector<Queue>& queues, policy::Settings& settings,
                    policy::Snapshot& snapshot) {
   std::map<std::string, std::string> consumers;  // by queue
+  std::set<std::string> unwritten;               // that only a queue makes a consumer
+  const bool any_written = !settings.consumers.empty();
+  settings.adds_to_queues = true;
   for (const Queue& queue : queues) {
     consumers[queue.name] = queue.consumer;
-    settings.consumers[queue.consumer].drain_settings = settings.drain_settings;
+    if (!settings.consumers.contains(queue.consumer)) unwritten.insert(queue.consumer);
+    config::Declare(queue.consumer, settings);
     for (const auto& [label, share] : queue.shares) {
       policy::Group& group = label.empty() ? settings.ungrouped : settings.groups[label];
       if (!label.empty()) group.labels = {label};
@@ -27,7 +33,10 @@ void MakeConsumers(const std::vector<Queue>& queues, policy::Settings& settings,
   }
   // The manager has placed each application, and checked its right to be there.
   for (policy::Application& application : snapshot.applications) {
-    application.consumer = consumers[application.queue];
+    // Only queues with applications are listed, so such a claim would hold now and then.
+    if (unwritten.contains(application.consumer)) application.consumer.clear();
+    (any_written ? application.queue_consumer : application.consumer) =
+        consumers[application.queue];
   }
 }
 
@@ -98,7 +107,8 @@ void BoundDemand(const std::vector<Queue>& queues, bool by_queues_too, policy::S
 void FollowQueues(const std::vector<Queue>& queues, policy::Settings& settings,
                   policy::Snapshot& snapshot) {
   if (queues.empty()) return;
-  const bool own_consumers = !settings.consumers.empty() || !settings.groups.empty();
+  const bool own_consumers =
+      !settings.adds_to_queues && (!settings.consumers.empty() || !settings.groups.empty());
   BoundDemand(queues, own_consumers, snapshot);
   if (!own_consumers) MakeConsumers(queues, settings, snapshot);
 }

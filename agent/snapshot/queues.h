@@ -1,4 +1,4 @@
-// The manager's queues: the consumers where the operator has none, and a bound on demand in any
+// The manager's queues: the shares where the operator states none, and a bound on demand in any
 // case.
 #pragma once
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/policy/placement.h"
+#include "agent/snapshot/warnings.h"
 #include "agent/status/consumers.h"
 #include "agent/status/sentences.h"
 
@@ -142,6 +143,7 @@ Status Summarize(const Reading& reading) {
                 .config_hash = reading.config_hash,
                 .partial = reading.partial,
                 .note = NoteOnCluster(input.snapshot),
+                .warnings = snapshot::Warnings(input),
                 .drains = reading.decision.drains};
   AddHosts(input.snapshot, status);
   AddApplications(reading, status);

@@ -147,8 +147,9 @@ struct Status {
   bool partial = false;
   policy::Resources capacity;
   policy::Resources used;
-  std::string summary;  // "1 node, 4 of 4 cores and 1 GiB of 4 GiB in use"
-  std::string note;     // if not empty: what holds for the whole cluster
+  std::string summary;                // "1 node, 4 of 4 cores and 1 GiB of 4 GiB in use"
+  std::string note;                   // if not empty: what holds for the whole cluster
+  std::vector<std::string> warnings;  // about the configuration
   std::vector<ApplicationRow> applications;
   std::map<std::string, std::string> users;  // "alice holds 4 of 16 cores, beside 1 other user"
   std::vector<BranchRow> tree;

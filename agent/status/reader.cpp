@@ -75,22 +75,28 @@ Result<std::unique_ptr<Reader>> Reader::Open(const std::string& config_path,
   }
   config::ClusterAccess access = config.cluster;
   access.urls = std::move(manager_urls);
-  auto manager = cluster::Connect(std::move(access), kStatusTimeout);
+  auto manager = cluster::Connect(access, kStatusTimeout);
   if (!manager) return ErrorOf(manager);
   auto reader = std::make_unique<Reader>();
   reader->config_ = config::Reloader(std::move(config));
   reader->board_ = std::move(*board);
+  reader->access_ = std::move(access);
   reader->manager_ = std::move(*manager);
   return reader;
 }
 
 Result<Reading> Reader::Present() {
+  if (config_.Poll() && access_.unix_groups != config_.Current().cluster.unix_groups) {
+    access_.unix_groups = config_.Current().cluster.unix_groups;
+    auto manager = cluster::Connect(access_, kStatusTimeout);
+    if (manager) manager_ = std::move(*manager);
+  }
   auto read = Read();
   if (!read) return ErrorOf(read);
   auto& [view, entries] = *read;
-  config_.Poll();
   const policy::Settings& settings = config_.Current().settings;
   const std::string hash = config::Hash(settings);
+  snapshot::TakeAgentsUnixGroups(entries, hash, view);
   sizes_.FillIn(view, entries, MonotonicNow());
   snapshot::DecisionInput input = snapshot::Assemble(settings, view, entries, {});
   input.agents = snapshot::Assemble(settings, view, entries, {hash}).agents;

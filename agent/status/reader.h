@@ -30,6 +30,7 @@ class Reader {
 
   config::Reloader config_{{}};
   std::unique_ptr<board::Board> board_;
+  config::ClusterAccess access_;
   std::unique_ptr<cluster::Manager> manager_;
   cluster::Reported reported_;
   view::ExecutorSizes sizes_;

@@ -23,6 +23,8 @@ std::string ElectionOf(const config::ClusterAccess& access, bool dry_run) {
   Digest digest;
   digest.Add(urls);
   if (urls.empty()) digest.Add(access.kind).Add(access.settings);
+  // A leader looks up only the groups that its own file names, and the first release none.
+  if (!access.unix_groups.empty()) digest.Add(access.unix_groups);
   return digest.Hex() + (dry_run ? "-dry" : "");
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/cluster/unix_groups.h"
 #include "common/log.h"
 
 namespace giveway::view {
@@ -115,12 +116,14 @@ Result<> ViewSource::Follow(const board::Leadership& leadership, Millis now) {
       Become(Role::kAlone);
     }
   }
-  if (role_ == Role::kAlone) return Poll(now);
+  if (role_ == Role::kAlone) {
+    return Poll(now, leadership.head.empty() ? nullptr : follower_.Peek(leadership.head).get());
+  }
   if (fresh_until_ > now) return {};
   return Failure("no agent has read the manager lately");
 }
 
-Result<> ViewSource::Poll(Millis now) {
+Result<> ViewSource::Poll(Millis now, const cluster::View* shared) {
   if (poller_.DueAt() > now) return poller_.LastResult();
   auto [view, done, urgent] = poller_.Read(access_, view_.get(), now, [&](Millis waited) {
     if (leader_ && waited >= kViewLifetime - kQuietPeriod) {
@@ -128,6 +131,10 @@ Result<> ViewSource::Poll(Millis now) {
     }
   });
   if (view) {
+    if (!access_.unix_groups.empty()) {
+      if (view_) cluster::KeepUnixGroups(*view_, *view);
+      if (shared != nullptr) cluster::AdoptUnixGroups(*shared, *view);
+    }
     view_ = std::make_shared<const cluster::View>(std::move(*view));
     fresh_until_ = done + kViewLifetime;
     failing_since_.reset();

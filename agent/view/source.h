@@ -47,7 +47,8 @@ class ViewSource {
   Result<> Obtain(policy::Millis now, bool has_decision);
   void Become(Role role);
   Result<> Follow(const board::Leadership& leadership, policy::Millis now);
-  Result<> Poll(policy::Millis now);
+  // `shared` is the view of a leader that does not serve this agent, if there is one.
+  Result<> Poll(policy::Millis now, const cluster::View* shared = nullptr);
 
   board::Board& board_;
   bool dry_run_;

@@ -75,6 +75,9 @@ CASES = [
     Case("config-invalid", "a misspelt key",
          rf"printf '[consumer.a]\nwieght = 2\n[consumer.b]\n' >> {CONFIG}",
          edit="s/wieght/weight/", proof="giveway conf"),
+    Case("config-pattern", "two names in one",
+         rf"""printf '[consumer.a]\nallow = "alice, olga"\n' >> {CONFIG}""", "warning",
+         edit='s/= .*/= ["alice", "olga"]/'),
     Case("board-missing", "after a boot", "rmdir /run/giveway", proof=WRITES_TO_BOARD),
     Case("board-missing", "it survives the next boot", "rmdir /run/giveway", user="root",
          proof="rm -rf /run/giveway; systemd-tmpfiles --create --prefix /run/giveway;"

@@ -22,6 +22,8 @@ inline constexpr auto kKnownFaults = std::to_array<KnownFault>({
     {"defaults-encoding", "spark-defaults.conf is UTF-16, or a byte order mark hides a setting"},
     {"config-missing", "the file that the agents are told to read is not there"},
     {"config-invalid", "it has a mistake"},
+    {"config-pattern", "one of its patterns looks like a list, a regular expression or a group"},
+    {"config-mismatch", "it names what the cluster lacks, or replaces YARN's queues unasked"},
     {"hadoop-conf", "the master is YARN, and yarn-site.xml cannot be read"},
     {"manager-address", "[cluster] url gets no answer, and another address does"},
     {"manager-unreachable", "the cluster manager does not answer"},

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "agent/config/warnings.h"
 #include "agent/driver/setting.h"
 #include "agent/setup/doctor/daemons.h"
 #include "agent/setup/doctor/rights.h"
@@ -95,6 +96,10 @@ void CheckConfig(Site& site, Findings& findings) {
     return findings.Fail("config-invalid", config.error().message,
                          {"No new agent starts until you correct that line",
                           EditLine(path, LineOfMistake(config.error().message, path))});
+  }
+  for (const auto& [message, word] : config::PatternWarnings(config->settings)) {
+    findings.Warn("config-pattern", fmt::format("{}: {}", path, message),
+                  {"Correct the pattern", EditAt(path, word)});
   }
   findings.Conclude(fmt::format("{}: {}, hash {}", path,
                                 Count(std::ssize(config->settings.consumers), "consumer"),

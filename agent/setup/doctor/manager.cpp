@@ -2,10 +2,12 @@
 #include <fmt/format.h>
 
 #include "agent/board/board.h"
+#include "agent/config/warnings.h"
 #include "agent/driver/setting.h"
 #include "agent/setup/doctor/daemons.h"
 #include "agent/setup/doctor/site.h"
 #include "agent/setup/doctor/yarn.h"
+#include "agent/snapshot/warnings.h"
 
 namespace giveway::doctor {
 namespace {
@@ -115,6 +117,17 @@ Fix AddNode(const Site& site) {
           StartSparkDaemon(site, kWorker, {DefaultSetting(site, "spark.master")})};
 }
 
+void CompareWithConfig(const Site& site, const cluster::View& view, Findings& findings) {
+  std::vector<config::Warning> warnings = config::NodeWarnings(site.config->settings, view.nodes);
+  for (std::string& message : snapshot::ViewWarnings(site.config->settings, view)) {
+    warnings.push_back({.message = std::move(message)});
+  }
+  for (const auto& [message, word] : warnings) {
+    findings.Warn("config-mismatch", fmt::format("{}: {}", site.config_path, message),
+                  {"Correct the file", EditAt(site.config_path, word)});
+  }
+}
+
 }  // namespace
 
 void CheckManager(Site& site, Findings& findings) {
@@ -141,6 +154,7 @@ void CheckManager(Site& site, Findings& findings) {
   if (view->nodes.empty()) {
     findings.Fail("no-nodes", fmt::format("{} lists no live node", view->url), AddNode(site));
   }
+  CompareWithConfig(site, *view, findings);
   findings.Conclude(fmt::format("{} ({}): {}, {}", view->url,
                                 EnumNames(view->kind).at(static_cast<std::size_t>(view->kind)),
                                 Count(std::ssize(view->nodes), "node"),

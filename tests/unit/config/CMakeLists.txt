@@ -1,1 +1,1 @@
-giveway_test(config_test SOURCES config_test.cpp LINKS giveway_config)
+giveway_test(config_test SOURCES config_test.cpp rules_test.cpp warnings_test.cpp LINKS giveway_config)

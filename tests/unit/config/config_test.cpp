@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "agent/config/units.h"
-#include "tests/unit/config/scratch_file.h"
+#include "tests/unit/config/settings_of.h"
 
 namespace giveway::config {
 namespace {
@@ -17,12 +17,6 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 constexpr const char* kSample = GIVEWAY_SOURCE_DIR "/examples/giveway.toml";
-
-policy::Settings SettingsOf(std::string_view text) {
-  const auto config = Load(ScratchFile(text).Path());
-  EXPECT_TRUE(config) << config.error().message;
-  return config.value_or(Config{}).settings;
-}
 
 TEST(Config, TheSampleMeansWhatItSays) {
   const auto config = Load(kSample);
