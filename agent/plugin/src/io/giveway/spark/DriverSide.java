@@ -5,6 +5,7 @@ import io.giveway.spark.common.Events;
 import io.giveway.spark.common.Message;
 import io.giveway.spark.common.Settings;
 import io.giveway.spark.common.StandAside;
+import io.giveway.spark.connect.SlotSharing;
 import io.giveway.spark.control.AgentProcess;
 import io.giveway.spark.control.ControlServer;
 import io.giveway.spark.control.Driver;
@@ -73,6 +74,7 @@ final class DriverSide implements DriverPlugin {
       Driver driver = new Driver(spark, applicationId, settings, manager, executors, changed);
       threads.addAll(driver.start());
       threads.add(Background.start("endpoint", () -> serve(driver)));
+      Background.guard("watch for Connect clients", () -> SlotSharing.watch(spark, settings));
     } catch (Throwable why) {
       StandAside.announce(why);
     }

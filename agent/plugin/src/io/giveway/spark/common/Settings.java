@@ -16,9 +16,10 @@ import org.apache.spark.SparkConf;
 public final class Settings {
   public static final String PREFIX = "spark.giveway.";
   public static final String FETCH_RDD = "spark.shuffle.service.fetch.rdd.enabled";
+  private static final String DEFAULT_POOLS_FILE = "fairscheduler.xml";
   private static final List<String> KNOWN = Arrays.asList("adminBind", "adminPort", "agent",
       "config", "consumer", "controlFile", "diskReserve", "drainDeadline", "dryRun", "maxSlots",
-      "prepared", "priority", "startAgent", "tags", "user");
+      "prepared", "priority", "shareConnectSlots", "startAgent", "tags", "user");
 
   public final String master;
   public final boolean dynamicAllocation;
@@ -31,6 +32,8 @@ public final class Settings {
   public final boolean shuffleServed;
   public final boolean mapIdsRepeat; // each attempt at a map writes files of the same name
   public final boolean diskBlocksServed;
+  public final String schedulerMode; // empty unless stated
+  public final String poolsFile; // empty if the site has none
 
   public final String adminBind;
   public final int adminPort; // 0: none
@@ -44,6 +47,7 @@ public final class Settings {
   public final int maxSlots; // 0: as the configuration says
   public final String prepared;
   public final int priority;
+  public final boolean shareConnectSlots;
   public final boolean startAgent;
   public final List<String> tags;
   public final String user;
@@ -66,6 +70,10 @@ public final class Settings {
     shuffleServed = conf.getBoolean("spark.shuffle.service.enabled", false);
     mapIdsRepeat = conf.getBoolean("spark.shuffle.useOldFetchProtocol", false);
     diskBlocksServed = shuffleServed && conf.getBoolean(FETCH_RDD, false);
+    schedulerMode = conf.get("spark.scheduler.mode", "").trim();
+    boolean poolsOnClassPath = SparkConf.class.getResource("/" + DEFAULT_POOLS_FILE) != null;
+    poolsFile =
+        conf.get("spark.scheduler.allocation.file", poolsOnClassPath ? DEFAULT_POOLS_FILE : "");
 
     for (Object pair : (Object[]) Reflect.call(conf, "getAllWithPrefix", PREFIX)) {
       String name = (String) Reflect.call(pair, "_1");
@@ -91,6 +99,7 @@ public final class Settings {
         parsed("maxSlots", "a number of tasks from 0 to 10000", text -> upTo(10_000, text), "0");
     prepared = ours.getOrDefault("prepared", "");
     priority = parsed("priority", "a whole number", Integer::valueOf, "0");
+    shareConnectSlots = parsed("shareConnectSlots", "true or false", Settings::truth, "true");
     startAgent = parsed("startAgent", "true or false", Settings::truth, "true");
     tags = list(ours.getOrDefault("tags", ""));
     user = parsed("user", "a name, or url: and a URL-encoded one", Settings::name, "");
