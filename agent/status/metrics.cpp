@@ -29,6 +29,13 @@ void ExportApplication(const ApplicationRow& row, const Amounts& capacity, Expos
   if (const auto wanted = row.Wanted()) {
     out.Add("application_wanted_executors", kWantedHelp, *wanted, labels);
   }
+  if (row.hindrance) {
+    Exposition::Labels with_cause = labels;
+    with_cause["cause"] = EnumName(*row.hindrance);
+    out.Add("application_withheld_executors",
+            "Executors above its share that it cannot give back, while others wait", row.withheld,
+            std::move(with_cause));
+  }
   for (const auto& [resource, amount] : capacity) {
     const Exposition::Labels consumer = {{"consumer", row.standing.consumer},
                                          {"resource", resource}};

@@ -1,6 +1,7 @@
 #include "agent/status/model.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "agent/policy/placement.h"
 #include "agent/snapshot/warnings.h"
@@ -17,14 +18,20 @@ Value ValueOr(const std::map<std::string, Value>& values, const std::string& key
   return found == values.end() ? otherwise : found->second;
 }
 
-// By application id, and up to its demand. The policy itself answers, from the present placement,
+// By application id, if everybody gave way. The policy itself answers, from the present placement,
 // so a cluster that has settled shows nobody short by a rounding.
-std::map<std::string, int> Shares(const policy::Settings& settings, policy::Snapshot snapshot) {
+std::map<std::string, policy::Standing> IdealStandings(const policy::Settings& settings,
+                                                       policy::Snapshot snapshot) {
   constexpr policy::Millis kBeyondAnyTimeout = std::chrono::years(50);
   snapshot.single_look = true;
   for (policy::Application& application : snapshot.applications) {
     application.fixed.clear();
     application.other_plan = false;
+    // A minimum is demand like any other, and earns no larger share.
+    if (application.wanted) {
+      application.wanted = std::max(*application.wanted, application.min_executors);
+    }
+    application.min_executors = 0;
     application.notice = {};
     application.preemption_request.reset();
     application.idle_for = kBeyondAnyTimeout;
@@ -32,12 +39,41 @@ std::map<std::string, int> Shares(const policy::Settings& settings, policy::Snap
       executor.facts = policy::ExecutorFacts{.idle_for = kBeyondAnyTimeout};
     }
   }
-  std::map<std::string, int> shares;
+  std::map<std::string, policy::Standing> ideal;
   const policy::Decision decision = policy::Decide(settings, snapshot, {}).decision;
   for (const policy::Standing& standing : decision.standings) {
-    shares[standing.application] = std::min(standing.target, standing.wanted);
+    ideal[standing.application] = standing;
   }
-  return shares;
+  return ideal;
+}
+
+std::optional<Hindrance> HindranceOf(const ApplicationRow& row) {
+  using snapshot::AgentState;
+  // `giveway plan` assumes an agent where there is none, so the agent's state alone does not tell.
+  if (row.application.fixed.empty()) {
+    return row.application.min_executors > 0 ? std::optional(Hindrance::kMinExecutors)
+                                             : std::nullopt;
+  }
+  if (row.agent == AgentState::kNone) return Hindrance::kNoAgent;
+  if (row.agent == AgentState::kSilent) return Hindrance::kSilentAgent;
+  return row.agent == AgentState::kDryRun ? Hindrance::kDryRun : Hindrance::kOther;
+}
+
+// Returns those that withhold executors, with the most first.
+std::vector<const ApplicationRow*> FindWithholders(
+    const std::map<std::string, policy::Standing>& ideal, std::vector<ApplicationRow>& rows) {
+  std::vector<const ApplicationRow*> withholders;
+  if (std::ranges::none_of(rows, &ApplicationRow::StaysBelowShare)) return withholders;
+  for (ApplicationRow& row : rows) {
+    if (!row.hindrance) continue;
+    const int kept = row.hindrance == Hindrance::kMinExecutors
+                         ? std::min(row.standing.held, row.application.min_executors)
+                         : row.standing.held;
+    row.withheld = std::max(kept - ideal.at(row.application.id).target, 0);
+    if (row.withheld > 0) withholders.push_back(&row);
+  }
+  std::ranges::stable_sort(withholders, std::greater(), &ApplicationRow::withheld);
+  return withholders;
 }
 
 // By the id of the beneficiary.
@@ -79,16 +115,21 @@ void AddHoldings(const Amounts& a_node, ApplicationRow& row) {
 void AddApplications(const Reading& reading, Status& status) {
   const snapshot::DecisionInput& input = reading.input;
   const policy::Snapshot& snapshot = input.snapshot;
-  const std::map<std::string, int> shares = Shares(input.settings, snapshot);
+  const auto ideal = IdealStandings(input.settings, snapshot);
   std::map<std::string, Donors> donors = FindDonors(reading);
   const Amounts a_node = snapshot.nodes.empty() ? Amounts() : AmountsOf(snapshot.nodes[0].capacity);
   for (const policy::Standing& standing : reading.decision.standings) {
     ApplicationRow& row = status.applications.emplace_back(RowOf(input, standing));
     row.label = NameOf(snapshot, standing.application);
     row.consumer = policy::Place(input.settings, row.application).consumer;
-    row.share = shares.at(standing.application);
+    const policy::Standing& at_share = ideal.at(standing.application);
+    row.share = std::min(at_share.target, at_share.wanted);
+    row.hindrance = HindranceOf(row);
     AddHoldings(a_node, row);
-    row.sentences = DescribeApplication(row, donors[standing.application]);
+  }
+  const auto withholders = FindWithholders(ideal, status.applications);
+  for (ApplicationRow& row : status.applications) {
+    row.sentences = DescribeApplication(row, donors[row.application.id], withholders);
   }
 }
 

@@ -37,6 +37,14 @@ struct ApplicationSentences {
   }
 };
 
+// Why an application cannot give way, or not all the way to its share.
+enum class Hindrance { kNoAgent, kSilentAgent, kDryRun, kMinExecutors, kOther };
+
+constexpr auto EnumNames(Hindrance) {
+  return std::to_array<std::string_view>(
+      {"no_agent", "silent_agent", "dry_run", "min_executors", "other"});
+}
+
 struct ApplicationRow {
   policy::Application application;
   policy::Standing standing;
@@ -49,6 +57,8 @@ struct ApplicationRow {
   int share = 0;         // of those, if every application gave way at once and at no cost
   Amounts holds;         // with all of its executors, and its driver where that counts
   Amounts due;           // the same, were it at its share
+  std::optional<Hindrance> hindrance;
+  int withheld = 0;  // executors above its share that it keeps for that cause, while others wait
   ApplicationSentences sentences;
   std::optional<policy::Millis> short_for;  // set by whoever sees more than one reading
 
@@ -59,6 +69,8 @@ struct ApplicationRow {
     return application.wanted ? std::optional(standing.wanted) : std::nullopt;
   }
   [[nodiscard]] bool Waits() const { return standing.held < standing.wanted; }
+  // Even once the present decision is carried out.
+  [[nodiscard]] bool StaysBelowShare() const { return standing.target < share; }
   [[nodiscard]] bool Short() const {
     return (standing.held == 0 && Wanted() > 0) || standing.held < share;
   }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "agent/config/quota.h"
+#include "agent/policy/identify.h"
 #include "common/text.h"
 
 namespace giveway::status {
@@ -27,6 +28,22 @@ std::string WhyItWaits(const policy::Standing& standing, const Donors& donors) {
       standing.waiting.empty() ? "" : ", and then ", standing.waiting);
 }
 
+// The policy tells one obstacle of several, and an older agent names no user and no id.
+std::string WithWithholder(std::string reason, const Withholders& withholders) {
+  if (withholders.empty()) return reason;
+  const ApplicationRow& first = *withholders.front();
+  const policy::Application& application = first.application;
+  const std::string name = policy::Identify(application);
+  const bool named = reason.find(name + " gives nothing back") != std::string::npos ||
+                     reason.find(name + " is at its own minimum") != std::string::npos;
+  if (named) return reason;
+  return fmt::format("{}{}{} keeps {} above its share: {}", reason, reason.empty() ? "" : "; ",
+                     name, Count(first.withheld, "executor"),
+                     first.hindrance == Hindrance::kMinExecutors
+                         ? fmt::format("its minExecutors is {}", application.min_executors)
+                         : application.fixed);
+}
+
 std::string DescribeHoldings(const ApplicationRow& row, const std::string& wants) {
   const policy::Resources& size = row.application.executor_size;
   std::string text = "holds " + Count(row.standing.held, "executor");
@@ -49,7 +66,8 @@ std::string MemoryOf(const policy::Resources& part, const policy::Resources& who
 
 }  // namespace
 
-ApplicationSentences DescribeApplication(const ApplicationRow& row, const Donors& donors) {
+ApplicationSentences DescribeApplication(const ApplicationRow& row, const Donors& donors,
+                                         const Withholders& withholders) {
   using snapshot::AgentState;
   ApplicationSentences sentences{.wants = "?", .agent = InWords(row.agent)};
   if (const auto wanted = row.Wanted()) {
@@ -57,6 +75,9 @@ ApplicationSentences DescribeApplication(const ApplicationRow& row, const Donors
   }
   sentences.holdings = DescribeHoldings(row, sentences.wants);
   if (row.Waits()) sentences.waiting = WhyItWaits(row.standing, donors);
+  if (row.Waits() && row.StaysBelowShare()) {
+    sentences.waiting = WithWithholder(std::move(sentences.waiting), withholders);
+  }
   if (row.agent == AgentState::kOtherPlan) {
     sentences.agent = "other configuration";
     sentences.not_sharing = "its agent has another configuration";

@@ -13,8 +13,12 @@ struct Donors {
   std::set<std::string> chosen;  // by the present decision
 };
 
+// Those that keep executors above their share while others wait, with the most first.
+using Withholders = std::vector<const ApplicationRow*>;
+
 [[nodiscard]] ApplicationSentences DescribeApplication(const ApplicationRow& row,
-                                                       const Donors& donors);
+                                                       const Donors& donors,
+                                                       const Withholders& withholders);
 
 // `verb` is for the slots that the decision lends, such as "borrows".
 [[nodiscard]] std::vector<std::string> DescribeSlots(const ApplicationRow& row,

@@ -19,6 +19,14 @@ groups:
           summary: "{{ $labels.application }} has held less than its share for 15 minutes"
           description: "Somebody does not give way. `giveway status` says who, and why."
 
+      - alert: GivewayNotGivingWay
+        expr: giveway_application_withheld_executors > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.application }} of {{ $labels.user }} has kept others waiting for 10 minutes"
+          description: "It holds {{ $value }} executors above its share, and cannot give them back: {{ $labels.cause }}."
+
       - alert: GivewayLostWork
         expr: |
           increase(giveway_reclaim_bytes_total{fate="lost"}[15m]) > 0

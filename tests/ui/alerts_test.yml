@@ -25,6 +25,23 @@ tests:
             value: 1
       - {eval_time: 25m, expr: *firing, exp_samples: [*starved]}
 
+  - name: not giving way
+    interval: 1m
+    input_series:
+      - {series: 'giveway_application_withheld_executors{application="app-1", user="bob", cause="no_agent"}', values: 3x15 0x9}
+      - {series: 'giveway_application_withheld_executors{application="alone", user="eve", cause="dry_run"}', values: 0x25}
+      - {series: 'giveway_application_withheld_executors{application="brief", user="eve", cause="min_executors"}', values: 2x7 0 2x7 0x8}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: GivewayNotGivingWay, exp_alerts: []}
+      - eval_time: 14m
+        alertname: GivewayNotGivingWay
+        exp_alerts:
+          - exp_labels: {application: app-1, user: bob, cause: no_agent, severity: warning}
+            exp_annotations:
+              summary: "app-1 of bob has kept others waiting for 10 minutes"
+              description: "It holds 3 executors above its share, and cannot give them back: no_agent."
+      - {eval_time: 17m, alertname: GivewayNotGivingWay, exp_alerts: []}
+
   - name: lost work
     interval: 1m
     input_series:

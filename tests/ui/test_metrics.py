@@ -38,6 +38,17 @@ def test_holdings_shares_and_losses(stage, watch):
     assert request(f"{ui.url}/health").status == 503
 
 
+def test_an_application_without_an_agent_withholds_only_while_others_wait(stage, watch):
+    etl = stage.add("etl", "batch", 4, 100, agent="none")
+    stage.publish()
+    ui = watch(stage)
+    metric = "giveway_application_withheld_executors"
+    assert ui.metrics()(metric, application=etl.id) == 0
+    stage.add("notebook", "alice", 0, 100, agent="none")
+    stage.publish()
+    ui.wait_for_metric(2, metric, application=etl.id, user="batch", cause="no_agent")
+
+
 def test_an_agent_takes_the_next_port_and_reports_its_own_application(stage, attach, running):
     taken = running(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
     name = "".join(HOSTILE_NAMES)

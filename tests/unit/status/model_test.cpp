@@ -56,6 +56,74 @@ TEST(Status, SaysWhoGivesWay) {
   EXPECT_EQ(status.applications[0].due.at("cores"), 4);
 }
 
+TEST(Withholding, IsCountedAndNamedWhateverItsCause) {
+  using enum snapshot::AgentState;
+  struct Case {
+    snapshot::AgentState agent;
+    const char* fixed;
+    int min_executors;
+    Hindrance hindrance;
+    int withheld;  // of its 4 executors, where its share is 2
+  };
+  const Case cases[] = {
+      {kNone, "it has no agent", 0, Hindrance::kNoAgent, 2},
+      {kSilent, "its agent has fallen silent", 0, Hindrance::kSilentAgent, 2},
+      {kDryRun, "it is in a dry run", 0, Hindrance::kDryRun, 2},
+      {kLive, "dynamic allocation is off", 0, Hindrance::kOther, 2},
+      {kLive, "", 4, Hindrance::kMinExecutors, 2},
+      {kLive, "", 3, Hindrance::kMinExecutors, 1},
+      {kLive, "", 2, Hindrance::kMinExecutors, 0},
+  };
+  for (const auto& [agent, fixed, min_executors, hindrance, withheld] : cases) {
+    for (const char* waiter_fixed : {"", "it has no agent"}) {
+      SCOPED_TRACE(testing::Message() << fixed << min_executors << waiter_fixed);
+      World world(8);
+      policy::Application& holder = World::Give(world.Add("app-1", 100), 4);
+      holder.name = "etl";
+      holder.user = "bob";
+      holder.fixed = fixed;
+      holder.min_executors = min_executors;
+      // Were it to want more, it would take back what the waiter is given.
+      holder.wanted = 4;
+      world.Add("app-2", 100).fixed = waiter_fixed;
+      world.snapshot.single_look = true;
+      const Status status = Summarize(Replay(
+          {.settings = world.settings, .snapshot = world.snapshot, .agents = {{"app-1", agent}}}));
+      EXPECT_EQ(status.applications[0].hindrance, hindrance);
+      EXPECT_EQ(status.applications[0].withheld, withheld);
+      EXPECT_EQ(status.applications[1].withheld, 0);
+      if (withheld == 0) continue;
+      EXPECT_THAT(status.applications[1].sentences.waiting,
+                  testing::HasSubstr("etl (user bob, id app-1) "));
+    }
+  }
+}
+
+TEST(Withholding, TakesSomebodyWhoIsBelowTheirShare) {
+  World world(8);
+  World::Give(world.Add("idle", 0), 3).fixed = "it has no agent";
+  policy::Application& other = World::Give(world.Add("other", 1), 1);
+  EXPECT_EQ(StatusOf(world).applications[0].withheld, 0);
+  other.wanted = 2;
+  EXPECT_EQ(StatusOf(world).applications[0].withheld, 1);
+}
+
+TEST(Withholding, IsNamedWhereTheWaitersOwnAgentGivesAnotherReason) {
+  World world(8);
+  policy::Application& holder = World::Give(world.Add("app-1", 4), 4);
+  holder.user = "bob";
+  holder.min_executors = 4;
+  world.Add("app-2", 100);
+  world.snapshot.single_look = true;
+  Reading reading = Replay({.settings = world.settings, .snapshot = world.snapshot});
+  EXPECT_EQ(Summarize(reading).applications[1].sentences.waiting,
+            "app-1 (user bob) is at its own minimum of executors");
+  reading.decision.standings[1].waiting = "it is passed over";
+  EXPECT_EQ(Summarize(reading).applications[1].sentences.waiting,
+            "it is passed over; app-1 (user bob) keeps 2 executors above its share: its "
+            "minExecutors is 4");
+}
+
 TEST(Status, SumsConsumersUpTheTree) {
   World world(8);
   world.Join(World::Give(world.Add("a", 1), 1), "research/notebooks");
