@@ -1,9 +1,11 @@
 #include "agent/cluster/standalone/standalone.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "agent/cluster/standalone/application_page.h"
+#include "agent/cluster/standalone/default_cores.h"
 #include "agent/cluster/standalone/master_state.h"
 #include "agent/http/client.h"
 
@@ -18,6 +20,9 @@ constexpr int kUnlimitedExecutors = 1'000'000;
 constexpr std::size_t kTurnsInAReading = 8;
 // What a page asks for is believed for this many readings.
 constexpr std::int64_t kDemandLifetime = 5;
+// A master's settings change only when it restarts, which a failed reading usually shows.
+constexpr std::int64_t kSettingsLifetime = 600;
+constexpr std::int64_t kSettingsRetry = 30;
 
 struct KnownPage {
   ApplicationPage page;
@@ -45,8 +50,8 @@ bool AsksForMore(const ApplicationPage& page) {
   return page.executor_limit.value_or(kUnlimitedExecutors) > std::ssize(page.executors);
 }
 
-void AddPage(const ApplicationPage& page, const std::set<std::string>& alive_nodes,
-             policy::Application& application) {
+void AddPage(const ApplicationPage& page, std::optional<int> core_limit,
+             const std::set<std::string>& alive_nodes, policy::Application& application) {
   std::int64_t& millicores = application.executor_size.millicores;
   for (const policy::Executor& executor : page.executors) {
     if (!executor.other_profile && (millicores == 0 || executor.size.millicores < millicores)) {
@@ -56,10 +61,10 @@ void AddPage(const ApplicationPage& page, const std::set<std::string>& alive_nod
   }
   application.wanted =
       std::min(page.executor_limit.value_or(kUnlimitedExecutors), kUnlimitedExecutors);
-  if (page.core_limit) {
+  // The plugin lifts the master's own bound with the largest limit that there is.
+  if (core_limit && *core_limit < std::numeric_limits<int>::max()) {
     // Until it has an executor their size is unknown, and this is only an upper bound.
-    application.max_executors =
-        static_cast<int>(*page.core_limit * 1000L / std::max(millicores, 1000L));
+    application.max_executors = static_cast<int>(*core_limit * 1000L / std::max(millicores, 1000L));
   }
 }
 
@@ -99,6 +104,7 @@ class Standalone final : public Manager {
       if (sound) return view;
       problems += (problems.empty() ? "" : "; ") + sound.error().message;
       pages_.clear();
+      settings_due_ = 0;
       std::rotate(urls_.begin(), urls_.begin() + 1, urls_.end());
     }
     return Failure("{}", problems);
@@ -129,7 +135,7 @@ class Standalone final : public Manager {
         pages_[application.id] = {std::move(**page), readings_, claim};
       }
       const KnownPage& known = pages_[application.id];
-      AddPage(known.page, alive_nodes, application);
+      AddPage(known.page, CoreLimit(url, known.page, millicores), alive_nodes, application);
       if (readings_ - known.reading >= kDemandLifetime && !Vouches(claim, known.page)) {
         application.wanted =
             std::min(*application.wanted, static_cast<int>(application.executors.size()));
@@ -140,6 +146,19 @@ class Standalone final : public Manager {
       view.applications.push_back(std::move(application));
     }
     return view;
+  }
+
+  // Without the master's own bound, others would make room that a bounded application never takes.
+  std::optional<int> CoreLimit(const std::string& url, const ApplicationPage& page,
+                               std::int64_t millicores) {
+    if (page.core_limit || !AsksForMore(page)) return page.core_limit;
+    if (readings_ >= settings_due_) {
+      const auto asked = AskDefaultCores(client_, url);
+      default_cores_ = asked && asked->told ? asked->cores : LocalDefaultCores();
+      settings_due_ = readings_ + (asked ? kSettingsLifetime : kSettingsRetry);
+    }
+    // One that holds more is not bound: the master did not have the setting when that one came.
+    return default_cores_ && millicores <= *default_cores_ * 1000L ? default_cores_ : std::nullopt;
   }
 
   // Forgets the pages that are known to have changed, and those whose turn it is. Half of the turns
@@ -180,6 +199,8 @@ class Standalone final : public Manager {
   http::Client client_;
   std::map<std::string, KnownPage> pages_;
   std::int64_t readings_ = 0;
+  std::optional<int> default_cores_;
+  std::int64_t settings_due_ = 0;  // the reading at which that is asked for again
 };
 
 }  // namespace

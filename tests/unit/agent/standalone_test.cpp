@@ -94,6 +94,27 @@ TEST_F(Standalone, ShowsADriverThatWaitsForRoom) {
   EXPECT_EQ(waiting.wanted, 1);
 }
 
+TEST_F(Standalone, KnowsTheBoundThatAnApplicationsPageHides) {
+  const auto most_executors = [&](const std::string& cores, const std::string& default_cores) {
+    Show(
+        first_, state_,
+        "<strong>Executor Limit: </strong>9</li><strong>Cores:</strong>" + cores + "</li>" + page_);
+    first_.Serve(
+        "/environment/",
+        R"(<div class="aggregated-sparkProperties"><td>spark.deploy.defaultCores</td><td>)" +
+            default_cores + "</td>");
+    const auto manager = cluster::Connect({{first_.Url()}, config::ManagerKind::kStandalone},
+                                          std::chrono::seconds(30));
+    return manager.value()->Read({}).value().applications.at(0).max_executors;
+  };
+  // It holds one executor of 2 cores.
+  EXPECT_EQ(most_executors("Unlimited", "4"), 2);
+  EXPECT_EQ(most_executors("Unlimited", "1"), std::nullopt) << "it came before the bound";
+  EXPECT_EQ(most_executors("Unlimited", "many"), std::nullopt);
+  EXPECT_EQ(most_executors("6", "4"), 3);
+  EXPECT_EQ(most_executors("2147483647", "4"), std::nullopt);
+}
+
 TEST_F(Standalone, SparesTheMasterAPageThatAnAgentConfirms) {
   Show(first_, state_, page_);
   const std::string id = Read().value().applications.at(0).id;

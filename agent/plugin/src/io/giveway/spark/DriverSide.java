@@ -29,6 +29,7 @@ import org.apache.spark.api.plugin.PluginContext;
 
 /** The plugin's life in the driver. Spark fails a job on any exception here, so none gets out. */
 final class DriverSide implements DriverPlugin {
+  private final Backstop backstop = new Backstop();
   private final Events changed = new Events();
   private final Executors executors = new Executors(changed);
   private final List<Thread> threads = new CopyOnWriteArrayList<>();
@@ -57,6 +58,7 @@ final class DriverSide implements DriverPlugin {
       // An agent that is started by hand finds it in the REST API's environment.
       context.conf().set(Settings.PREFIX + "controlFile", controlFile.toString());
       PluginShipping.ship(spark, context.conf());
+      backstop.lift(context.conf(), read);
       settings = read;
       return forExecutors();
     } catch (Throwable why) {
@@ -71,6 +73,7 @@ final class DriverSide implements DriverPlugin {
   public void registerMetrics(String applicationId, PluginContext context) {
     if (settings == null) return;
     try {
+      backstop.restoreSettings(context.conf());
       Driver driver = new Driver(spark, applicationId, settings, manager, executors, changed);
       threads.addAll(driver.start());
       threads.add(Background.start("endpoint", () -> serve(driver)));
