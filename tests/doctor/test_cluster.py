@@ -21,7 +21,9 @@ from doctor.server import (
 
 SPARK_SERVICE = "org.apache.spark.deploy.ExternalShuffleService"
 STATE = "http://127.0.0.1:8080/json/"
-START_WORKER = daemon("start", WORKER, "spark://127.0.0.1:7077")
+START_WORKER = daemon("start", WORKER, "--cores 8 spark://127.0.0.1:7077")
+START_MASTER = daemon("start", MASTER, "--host 127.0.0.1")
+BACKSTOP = f"echo spark.deploy.defaultCores %d >> {DEFAULTS}"
 RESTART = "systemctl restart giveway-shuffle"
 SIDECAR_HAS_PORT = "ss -Hltnp 'sport = 7337' | grep giveway-shuffle"
 NO_OVERRIDE = f"sed -i /WORKER_OPTS/d {SPARK_ENV}"
@@ -35,9 +37,15 @@ def stop(main_class):
 
 STOP_WORKER = f"{stop(WORKER)}\n{until(ALIVE % 0)}"
 RESTART_WORKER = f"{STOP_WORKER}\n{START_WORKER}\n{until(ALIVE % 1)}"
+RESTART_MASTER = f"{stop(MASTER)}\n{START_MASTER}\n{until(ALIVE % 1)}"
+BOUND_IS_HALF = "curl -s http://127.0.0.1:8080/environment/ | grep 'defaultCores</td><td>4<'"
 ON_ANOTHER_HOST = 'giveway() { unshare --pid --fork --mount-proc giveway "$@"; }'
 
 CASES = [
+    Case("no-backstop", "a stock master", f"sed -i /defaultCores/d {DEFAULTS}; {RESTART_MASTER}",
+         "warning", proof=BOUND_IS_HALF),
+    Case("backstop-too-low", "less than an executor", f"{BACKSTOP % 1}; {RESTART_MASTER}",
+         "warning", proof=BOUND_IS_HALF),
     Case("manager-unreachable", "the master is down", stop(MASTER), proof=f"curl -s {STATE}"),
     Case("manager-address", "the RPC port",
          rf"""printf '[cluster]\nurl = "http://127.0.0.1:7077"\n' >> {CONFIG}""",
@@ -85,8 +93,7 @@ CASES = [
 @pytest.fixture(scope="module")
 def booted():
     with server() as machine:
-        machine.run(HEALTHY)
-        machine.run(daemon("start", MASTER, "--host 127.0.0.1"))
+        machine.run(f"{HEALTHY}\n{BACKSTOP % 2}\n{START_MASTER}")
         yield machine
 
 
@@ -98,6 +105,7 @@ def machine(booted):
         booted.run(STOP_WORKER)
         workers = ""
     booted.run(f"{HEALTHY}\necho spark.master spark://127.0.0.1:7077 >> {DEFAULTS}")
+    booted.run(BACKSTOP % 2)
     if not workers:
         booted.run(START_WORKER)
     wait_for("a Worker", lambda: json.loads(booted.get(STATE) or "{}").get("aliveworkers") == 1)

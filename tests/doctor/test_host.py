@@ -187,7 +187,7 @@ def test_a_healthy_host_passes_for_a_user_with_no_rights(machine):
     states = {each["check"]: each["state"] for each in report["findings"]}
     assert states == dict.fromkeys(
         ["giveway", "spark", "config", "board", "shuffle", "settings"], "ok"
-    ) | {"manager": "skipped", "prepared": "skipped"}
+    ) | dict.fromkeys(["manager", "prepared", "backstop"], "skipped")
 
 
 def test_it_changes_nothing(machine):

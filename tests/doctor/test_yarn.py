@@ -27,6 +27,9 @@ STOCK = {
     "yarn.nodemanager.disk-health-checker.enable": False,
     "yarn.scheduler.capacity.root.queues": "default",
     "yarn.scheduler.capacity.root.default.capacity": 100,
+    "yarn.scheduler.capacity.root.default.minimum-user-limit-percent": 25,
+    "yarn.resourcemanager.scheduler.monitor.enable": True,
+    "yarn.resourcemanager.monitor.capacity.preemption.intra-queue-preemption.enabled": True,
     SERVICES: "",
 }
 OURS = {

@@ -81,7 +81,8 @@ def test_a_newcomer_gets_a_share(machine, install, tmp_path):
     start_cluster(machine)
     olga = Operator(machine, "olga", giveway=f"sudo {giveway}")
     olga.paste([f"sudo bash -e <<'END'\n{chr(10).join(olga.printed_commands())}\nEND"])
-    assert olga.complaints() == {}
+    # The backstop restarts the master, and the Worker takes a moment to come back.
+    olga.wait_until_clean()
 
     def status():
         assert donor.process.poll() is None, donor.log.read_text()[-4000:]

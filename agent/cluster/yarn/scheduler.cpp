@@ -25,6 +25,9 @@ void ReadCapacityQueue(const json::View& in, SchedulerQueue& queue) {
   queue.default_label = LabelIn(in["defaultNodeLabelExpression"]);
   queue.user_limit_factor = NumberIn(in["userLimitFactor"]);
   queue.preemptable = in["preemptionDisabled"].Exists() && !IsTrue(in["preemptionDisabled"]);
+  queue.limits_users = in["userLimit"].Exists() && NumberIn(in["userLimit"]) < 100;
+  const json::View spared = in["intraQueuePreemptionDisabled"];
+  queue.preempts_for_users = queue.limits_users && spared.Exists() && !IsTrue(spared);
 }
 
 void ReadFairQueue(const json::View& in, SchedulerQueue& queue) {

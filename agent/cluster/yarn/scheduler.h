@@ -33,6 +33,8 @@ struct SchedulerQueue {
   double user_limit_factor = 0;  // of the guarantee; 0 or less: no limit
   std::optional<std::int64_t> max_applications;
   bool preemptable = false;
+  bool limits_users = false;        // to a part of the queue, while others wait in it
+  bool preempts_for_users = false;  // and takes back what one holds beyond that
 };
 
 struct Scheduler {

@@ -9,7 +9,8 @@ string(REGEX MATCHALL "\"[^\"]+\"" plugin_settings "${CMAKE_MATCH_1}")
 list(JOIN plugin_settings "," plugin_settings)
 
 giveway_library(giveway_doctor
-  SOURCES board.cpp daemons.cpp doctor.cpp host.cpp installation.cpp manager.cpp prepared.cpp
+  SOURCES backstop.cpp backstop_kubernetes.cpp backstop_standalone.cpp backstop_yarn.cpp board.cpp
+          daemons.cpp doctor.cpp host.cpp installation.cpp manager.cpp prepared.cpp
           rights.cpp settings.cpp shell.cpp shuffle.cpp sidecar.cpp spark.cpp worker.cpp yarn.cpp
   LINKS giveway_board giveway_cluster giveway_config giveway_setup giveway_snapshot)
 target_compile_definitions(giveway_doctor PRIVATE "GIVEWAY_PLUGIN_SETTINGS=${plugin_settings}")

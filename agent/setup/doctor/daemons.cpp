@@ -183,18 +183,18 @@ Commands StopSparkDaemon(const Process& daemon) {
                       : Commands{AsRoot({"systemctl", "disable", "--now", unit})};
 }
 
-Commands RestartWorker(const Site& site, const Process& worker) {
-  if (const std::string unit = OwnUnit(worker); !unit.empty()) {
+Commands RestartSparkDaemon(const Site& site, const Process& daemon, std::string_view main_class) {
+  if (const std::string unit = OwnUnit(daemon); !unit.empty()) {
     return {AsRoot({"systemctl", "restart", unit})};
   }
   std::vector<std::string> kept;
   for (const auto& [name, value] :
-       worker.Environment().value_or(std::map<std::string, std::string>())) {
+       daemon.Environment().value_or(std::map<std::string, std::string>())) {
     if (name == "SPARK_LOCAL_DIRS" || name == "SPARK_LOCAL_IP")
       kept.push_back(fmt::format("{}={}", name, value));
   }
-  return Terminate(worker) +
-         Commands{DaemonCommand(site, worker.user, kept, kWorker, worker.ArgumentsOf(kWorker))};
+  return Terminate(daemon) + Commands{DaemonCommand(site, daemon.user, kept, main_class,
+                                                    daemon.ArgumentsOf(main_class))};
 }
 
 Commands SetForWorker(const Site& site, std::string_view assignment) {

@@ -18,7 +18,8 @@ inline constexpr const char* kSidecarEnvironmentFile = "/etc/default/giveway-shu
 [[nodiscard]] Commands StartSparkDaemon(const Site& site, std::string_view main_class,
                                         const std::vector<std::string>& arguments);
 [[nodiscard]] Commands StopSparkDaemon(const Process& daemon);
-[[nodiscard]] Commands RestartWorker(const Site& site, const Process& worker);
+[[nodiscard]] Commands RestartSparkDaemon(const Site& site, const Process& daemon,
+                                          std::string_view main_class);
 
 // Gives the Worker a setting of its own, from its next start.
 [[nodiscard]] Commands SetForWorker(const Site& site, std::string_view assignment);

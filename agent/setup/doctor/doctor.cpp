@@ -23,7 +23,8 @@ constexpr auto kChecks = std::to_array<Check>({{"giveway", CheckInstallation},
                                                {"board", CheckBoard},
                                                {"shuffle", CheckShuffle},
                                                {"settings", CheckSettings},
-                                               {"prepared", CheckPrepared}});
+                                               {"prepared", CheckPrepared},
+                                               {"backstop", CheckBackstop}});
 
 struct Diagnosis {
   int version = 1;

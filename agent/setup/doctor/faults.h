@@ -57,6 +57,8 @@ inline constexpr auto kKnownFaults = std::to_array<KnownFault>({
     {"executor-cores-unset", "each executor takes a whole worker"},
     {"prepared-stale", "the folder from `giveway prepare` is missing or out of date"},
     {"dry-run", "agents only log"},
+    {"no-backstop", "the manager does not bound applications that run without Giveway"},
+    {"backstop-too-low", "its bound leaves them no executor at all"},
 });
 
 // A name from the list above. Any other does not compile.

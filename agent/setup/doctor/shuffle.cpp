@@ -126,9 +126,10 @@ class ShuffleExamination {
   }
 
   void ReportClash(const Process& holder) {
-    const Commands free_port = holder.Is(kWorker)
-                                   ? SetForWorker(site_, kServiceOff) + RestartWorker(site_, holder)
-                                   : StopSparkDaemon(holder) + SetForWorker(site_, kServiceOff);
+    const Commands free_port =
+        holder.Is(kWorker)
+            ? SetForWorker(site_, kServiceOff) + RestartSparkDaemon(site_, holder, kWorker)
+            : StopSparkDaemon(holder) + SetForWorker(site_, kServiceOff);
     findings_.Fail(
         "port-clash",
         fmt::format("Spark's own shuffle service (process {}) holds port {}, so the "
@@ -170,13 +171,13 @@ class ShuffleExamination {
     const bool may_predate = !worker_->Flag(fmt::format("-D{}", kFetchRdd)) && file &&
                              file->st_mtime > worker_->StartedAt() + 1;
     if (on && !may_predate) return;
-    findings_.Add(
-        on ? State::kWarning : State::kFault, "worker-deletes-parked",
-        fmt::format("the Worker {} started without {}, and then its shuffle service "
-                    "deletes parked blocks",
-                    on ? "may have" : "was", kFetchRdd),
-        {"When this node is idle, restart it with that setting",
-         SetForWorker(site_, fmt::format("{}=true", kFetchRdd)) + RestartWorker(site_, *worker_)});
+    findings_.Add(on ? State::kWarning : State::kFault, "worker-deletes-parked",
+                  fmt::format("the Worker {} started without {}, and then its shuffle service "
+                              "deletes parked blocks",
+                              on ? "may have" : "was", kFetchRdd),
+                  {"When this node is idle, restart it with that setting",
+                   SetForWorker(site_, fmt::format("{}=true", kFetchRdd)) +
+                       RestartSparkDaemon(site_, *worker_, kWorker)});
   }
 
   // Returns words to add to the conclusion.

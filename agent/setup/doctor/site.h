@@ -41,7 +41,8 @@ struct Site {
   }
 };
 
-// In the order in which their fixes are safe to apply: Giveway is switched on last.
+// In the order in which their fixes are safe to apply: Giveway is switched on once it can work, and
+// the backstop comes after that, or it would bound every application.
 void CheckInstallation(Site& site, Findings& findings);
 void CheckSpark(Site& site, Findings& findings);
 void CheckConfig(Site& site, Findings& findings);
@@ -50,6 +51,7 @@ void CheckBoard(Site& site, Findings& findings);
 void CheckShuffle(Site& site, Findings& findings);
 void CheckSettings(Site& site, Findings& findings);
 void CheckPrepared(Site& site, Findings& findings);
+void CheckBackstop(Site& site, Findings& findings);
 
 // The defaults as they are, or as they will be once Giveway is switched on.
 [[nodiscard]] SparkProperties IntendedSettings(const Site& site);

@@ -16,13 +16,15 @@ constexpr const char* kServiceNameKey = "spark.shuffle.service.name";
 constexpr std::string_view kOurService = "io.giveway.yarn.GivewayShuffleService";
 constexpr std::string_view kSparksYarnService = "org.apache.spark.network.yarn.YarnShuffleService";
 
+std::string XmlText(std::string_view plain) {
+  std::string text;
+  for (const char c : plain) text += c == '&' ? "&amp;" : c == '<' ? "&lt;" : std::string{c};
+  return text;
+}
+
 Fix AddService(const Site& site, std::vector<std::string> services, const std::string& name) {
   const auto property = [&](const std::string& key, std::string_view value) {
-    std::string text;
-    for (const char c : value) text += c == '&' ? "&amp;" : c == '<' ? "&lt;" : std::string{c};
-    return InsertBefore(
-        site.hadoop_dir / "yarn-site.xml", "</configuration>",
-        fmt::format("  <property><name>{}</name><value>{}</value></property>", key, text));
+    return AddHadoopProperty(site.hadoop_dir / "yarn-site.xml", key, value);
   };
   std::erase(services, name);
   services.push_back(name);
@@ -35,6 +37,13 @@ Fix AddService(const Site& site, std::vector<std::string> services, const std::s
 }
 
 }  // namespace
+
+Commands AddHadoopProperty(const std::filesystem::path& file, std::string_view key,
+                           std::string_view value) {
+  return InsertBefore(file, "</configuration>",
+                      fmt::format("  <property><name>{}</name><value>{}</value></property>",
+                                  XmlText(key), XmlText(value)));
+}
 
 void ReadHadoopSettings(Site& site, Findings& findings) {
   site.hadoop_dir = cluster::HadoopConfDir();

@@ -8,6 +8,10 @@
 
 namespace giveway::doctor {
 
+// At the end of the file, because the last mention counts.
+[[nodiscard]] Commands AddHadoopProperty(const std::filesystem::path& file, std::string_view key,
+                                         std::string_view value);
+
 // Sets site.hadoop, or reports why it cannot.
 void ReadHadoopSettings(Site& site, Findings& findings);
 
