@@ -11,6 +11,7 @@ struct Pressure {
   bool lacks_room = false;
   bool room_changes_hands = false;
   int waiting = 0;
+  int beneficiaries = 0;  // of drains
   bool uncappable_waits = false;
   bool first_executor_waits = false;  // for a drain
   std::set<int> awaited_shapes;       // likewise
@@ -32,6 +33,7 @@ Pressure PressureIn(const Cluster& cluster, int pool, const std::vector<Outcome>
     pressure.lacks_room |= outcomes[index].lacks_room;
     pressure.uncappable_waits |= application.Uncappable() > application.Planned();
     if (application.granted_later > 0) {
+      ++pressure.beneficiaries;
       pressure.first_executor_waits |= application.kept + application.granted_now == 0;
       pressure.awaited_shapes.insert(application.shape);
     }
@@ -71,6 +73,7 @@ std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster, const Moves& 
     // Asking early for room that a drain will free saves a round of decisions. But the manager
     // would hand it any room, so it is done only where that cannot rob another beneficiary.
     bool asks_early = true;
+    int too_early = 0;
     // With no request waiting there would be no new node, and so it might never start.
     bool asks_for_a_node =
         may_grow && outcome.lacks_room && !outcome.limited && application.kept == 0;
@@ -78,6 +81,8 @@ std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster, const Moves& 
       if (!membership.can_run) continue;
       const Pressure& pressure = pressures[membership.pool];
       capped |= pressure.lacks_room && pressure.waiting > (Waits(application, outcome) ? 1 : 0);
+      if (pressure.beneficiaries > 1 && !pressure.uncappable_waits)
+        too_early = outcome.granted_slowly;
       asks_for_a_node &= !pressure.room_changes_hands;
       asks_early &=
           pressure.uncappable_waits || (!pressure.first_executor_waits &&
@@ -85,7 +90,8 @@ std::vector<std::optional<int>> ChooseCaps(const Cluster& cluster, const Moves& 
     }
     if (!capped) continue;
     const int sure = application.kept + application.granted_now;
-    const int awaited = std::max(application.granted_later - outcome.granted_over_limit, 0);
+    const int awaited =
+        std::max(application.granted_later - outcome.granted_over_limit - too_early, 0);
     const int early = asks_early ? awaited : std::min(awaited, sure == 0 ? 1 : 0);
     // The manager counts a leaving executor as held. A cap with room to replace it would be used
     // the moment that it has gone, and on the room that it freed.

@@ -45,6 +45,7 @@ class Planner {
     ServePassedOver();
     under_way_.RecallTheUnneeded();
     for (int pool = 0; pool < std::ssize(cluster_.pools); ++pool) KeepHeadroom(pool);
+    under_way_.CountSlowPromises();
     HoldUntilReady(draft_);
   }
 

@@ -10,6 +10,7 @@ namespace {
 
 // After this long, a drain no longer keeps its application's others from starting.
 constexpr Millis kStuckDrain{60'000};
+constexpr Millis kQuickDrain{15'000};
 
 }  // namespace
 
@@ -296,6 +297,20 @@ void DrainsUnderWay::RecallTheUnneeded() {
       while (TakeBack(index, membership.pool)) {
       }
     }
+  }
+}
+
+void DrainsUnderWay::CountSlowPromises() {
+  if (cluster_.first_rules) return;
+  for (const Promise& promise : draft_.promises) {
+    const bool slow = std::ranges::any_of(promise.victims, [&](int executor) {
+      const ExecutorState& state = cluster_.executors[executor];
+      const Millis elapsed = state.marked ? MarkOf(executor).elapsed : Millis{0};
+      const Millis spare = kQuickDrain - elapsed - draft_.rules.CostOf(executor).delay;
+      if (state.busy) draft_.timer.SetWithin(spare);
+      return state.busy && spare <= Millis{0};
+    });
+    if (slow) ++draft_.moves.outcomes[promise.beneficiary].granted_slowly;
   }
 }
 

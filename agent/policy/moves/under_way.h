@@ -28,6 +28,8 @@ class DrainsUnderWay {
   // Calls off one of its own drains whose room nobody needier has taken.
   bool TakeBack(int application, int pool);
   void RecallTheUnneeded();
+  // Counts each beneficiary's promises that will not be kept within seconds.
+  void CountSlowPromises();
 
  private:
   struct Underway {

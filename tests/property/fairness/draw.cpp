@@ -23,11 +23,16 @@ class MessyDraw {
 
   MessyCluster Run() && {
     DrawTimes();
-    DrawNodes();
+    const bool crowded = !brief_ && chance_.OneIn(12);
+    DrawNodes(crowded ? 4 : brief_ ? 12 : 32);
     DrawSettings();
-    // Each place always has an application: when one leaves, the next arrives.
-    const int crowd = Pick<int>({1, 1, 2, 4, 10}) * std::max(executors_ / Pick<int>({1, 2}), 1);
-    const int places = std::clamp(crowd, 2, brief_ ? 10 : kMostApplicationsAtOnce);
+    // Each place always has an application: when one leaves, the next arrives. A run costs about
+    // the square of their number, so most have few.
+    const int crowd = crowded ? 10 * executors_ : executors_ * Pick<int>({1, 1, 2, 4, 8}) / 2;
+    const int most = brief_                         ? 8
+                     : crowded || chance_.OneIn(25) ? kMostApplicationsAtOnce
+                                                    : Between(4, 14);
+    const int places = std::clamp(crowd, 2, most);
     const int users = Between(2, std::min(places, chance_.OneIn(4) ? 20 : 5));
     for (int user = 0; user < users; ++user) DrawUser(user);
     const bool one_hog = chance_.OneIn(2);
@@ -66,13 +71,14 @@ class MessyDraw {
     if (longest == 2min && chance_.OneIn(3)) scenario_.settings.turn = 30s;
   }
 
-  void DrawNodes() {
+  void DrawNodes(int most_executors) {
     usual_cores_ = Pick<int>({1, 2, 2, 4});
     const bool alike = chance_.OneIn(2);
     int cores = 0;
     for (int number = 1, count = Pick<int>({1, 2, 2, 3, 4, 6}); number <= count; ++number) {
       if (cores == 0 || !alike) cores = Pick<int>({4, 8, 8, 12, 16});
-      if (number > 1 && executors_ + cores / usual_cores_ > (brief_ ? 12 : 32)) break;
+      if (number == 1) cores = std::min(cores, most_executors * usual_cores_);
+      if (executors_ + cores / usual_cores_ > most_executors) break;
       const std::string id = fmt::format("node{}", number);
       scenario_.nodes.push_back(
           {.id = id, .host = id, .capacity = {cores * 1000, std::int64_t{cores} * 4096}});

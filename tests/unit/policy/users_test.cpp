@@ -229,6 +229,19 @@ TEST(Turns, ApplicationsOfOneUserTakeThemWithinThatUsersShare) {
   EXPECT_THAT(world.decision.drains, Each(Field(&Drain::reason, Reason::kTurn)));
 }
 
+// The manager serves the older application first, whoever the room was made for.
+TEST(Turns, OneWhoseRoomIsFarOffDoesNotAskWhileAnothersIsNear) {
+  World world(2);
+  for (const auto& [user, task] : {std::pair{"slow", Millis(30min)}, {"quick", Millis(2s)}}) {
+    World::Give(world.Add(user, 9, 1), 1, Busy(task)).executors[0].draining = {
+        .beneficiary = std::string(user) + "-next", .recallable = true};
+    world.Add(std::string(user) + "-next", 9, 1).user = user;
+  }
+  world.After();
+  EXPECT_EQ(world.Of("slow-next").cap, 0);
+  EXPECT_EQ(world.Of("quick-next").cap, 1);
+}
+
 TEST(OneApplication, WithAnImpossibleSizeStopsNobodyElse) {
   for (const int field : {0, 1, 2}) {
     World world(8);
