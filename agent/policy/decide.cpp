@@ -70,6 +70,12 @@ Decided StandBack(const std::string& why, const Snapshot& snapshot, const Cluste
   for (Standing& standing : decided.decision.standings) {
     if (standing.target < standing.wanted) standing.waiting = "nothing is moved because " + why;
   }
+  // They would end before their room is whole, or else stand idle for as long as this lasts.
+  for (const ExecutorState& executor : cluster.executors) {
+    if (!executor.marked || !executor.source->draining->held) continue;
+    decided.decision.recalls.push_back(
+        {cluster.applications[executor.application].source->id, executor.source->id});
+  }
   if (const int self = cluster.Find(snapshot.self); self != kNone) {
     decided.decision.notice.past_use = cluster.applications[self].source->notice.past_use;
     decided.decision.notice.refused = Refused(memory.thrash_guard);
@@ -90,7 +96,7 @@ Decided Decide(const Settings& settings, const Snapshot& snapshot, const Memory&
   const int self = cluster.Find(snapshot.self);
   ThrashGuard thrash_guard =
       ReviewThrashGuard(memory.thrash_guard, settings, self, snapshot.now, cluster);
-  BuildShareTrees(cluster);
+  BuildShareTrees(settings, cluster);
   DivideShares(cluster);
   std::vector<Turn> turns = ReviewTurns(settings, snapshot, memory, cluster);
   Decision decision{.standings = PresentStandings(cluster)};

@@ -29,6 +29,7 @@ struct Reclaim {
   std::string note;          // why it was called off, or why something was lost
   bool logged = false;       // so that a restarted agent does not log it again
   Millis lost_task_time{0};  // that the killed tasks had run, in all
+  std::string step;          // of the plugin, such as "hold"
 
   [[nodiscard]] bool UnderWay() const {
     return state == ReclaimState::kWaiting || state == ReclaimState::kSaving;
@@ -47,6 +48,7 @@ struct Reclaim {
     field("note", self.note);
     field("logged", self.logged);
     field("lost_task_ms", self.lost_task_time);
+    field("step", self.step);
   }
 };
 

@@ -157,6 +157,7 @@ Result<> Agent::Publish(const driver::Report& report, bool at_once) {
   record_.application = std::move(application);
   record_.plan_hash = config_hash_;
   record_.rules_version = parts_.rules.version;
+  record_.replaces_queues = !parts_.config.settings.adds_to_queues;
   record_.dry_run = parts_.dry_run;
   record_.reclaims = report.reclaims;
 

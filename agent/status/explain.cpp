@@ -109,6 +109,9 @@ DrainStory Explain(const policy::Snapshot& snapshot, const policy::Drain& drain)
 
 std::string Outcome(const policy::Reclaim& reclaim) {
   using State = policy::ReclaimState;
+  if (reclaim.UnderWay() && reclaim.step == "hold") {
+    return "empty, and held until the rest of its room is";
+  }
   if (reclaim.state == State::kWaiting)
     return reclaim.moved_bytes > 0 ? "waiting for tasks that read from it"
                                    : "waiting for its tasks";

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "agent/policy/moves/preemption.h"
+
 namespace giveway::policy {
 namespace {
 
@@ -34,8 +36,13 @@ void HoldUntilReady(Draft& draft) {
   const Cluster& cluster = draft.cluster;
   if (cluster.first_rules) return;
   const auto hold = [&](const Promise& promise) {
-    draft.moves.holds.insert(draft.moves.holds.end(), promise.victims.begin(),
-                             promise.victims.end());
+    for (const int executor : promise.victims) {
+      const ExecutorState& state = cluster.executors[executor];
+      // The manager would take it by force.
+      if (!IsOwed(*cluster.applications[state.application].source, state.source->id)) {
+        draft.moves.holds.push_back(executor);
+      }
+    }
   };
   std::vector<std::pair<const Promise*, Millis>> ready;
   for (const Promise& promise : draft.promises) {
@@ -43,7 +50,7 @@ void HoldUntilReady(Draft& draft) {
     std::optional<Millis> ready_for = Millis::max();
     for (const int executor : promise.victims) {
       const std::optional<Draining>& mark = cluster.executors[executor].source->draining;
-      together |= mark && (mark->held || mark->ready_for);
+      together |= mark && mark->held;
       const bool ended = mark && !mark->recallable && !mark->copying;
       if (!ended) ready_for = std::min(ready_for, mark ? mark->ready_for : std::nullopt);
     }

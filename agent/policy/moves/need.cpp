@@ -38,17 +38,20 @@ bool NeedsAPlaceOfItsOwn(const ApplicationState& taker, const ShareTree& tree, i
     if (other.work != nullptr) task = std::max(task, other.work->task_time.value_or(task));
   }
   const Millis stay = std::max(settings.turn, task) + task;
-  const double share = TimeShare(tree, leaf, shape.size);
-  const double stays = share < 1 ? kOverdue * waiting / share : 1;
-  if (settings.turn * taker.turns_waited < stay * stays ||
-      tree.Part(user.usage) >= user.share + tree.Part(shape.size)) {
+  const double share = TimeShare(tree, leaf, shape.largest);
+  const double stays = std::chrono::duration<double>(settings.turn * taker.turns_waited) / stay;
+  const double seldom = kOverdue * waiting / share;
+  if (stays < (share < 1 ? seldom : 1) ||
+      tree.Part(user.usage) >= user.share + tree.Part(shape.largest)) {
     return false;
   }
+  // By now its turn would have come, unless the others' executors cannot be reclaimed.
+  if (stays >= seldom + 1) return true;
   return std::ranges::none_of(user.children, [&](int sibling) {
     const ApplicationState& other = cluster.applications[tree[sibling].application];
     const Shape& others = cluster.shapes[other.shape];
-    return other.Planned() + other.drains > 0 && shape.size.FitsIn(others.size) &&
-           (!shape.nodes || shape.nodes == others.nodes);
+    return other.movable && other.Planned() + other.drains > other.source->min_executors &&
+           shape.size.FitsIn(others.size) && (!shape.nodes || shape.nodes == others.nodes);
   });
 }
 
@@ -72,9 +75,10 @@ Need NeedOf(int application, int pool, const Settings& settings, const Cluster& 
   if (cluster.first_rules || other_plan) return need;
 
   const ShareTree& tree = cluster.pools[pool].tree;
-  const Amount& size = cluster.shapes[taker.shape].size;
+  const Amount& size = cluster.shapes[taker.shape].largest;
   // One whose own executor still drains could not use the room yet.
-  need.turn &= std::ranges::none_of(cluster.ExecutorsOf(taker), &ExecutorState::leaving);
+  need.turn &= std::ranges::none_of(cluster.ExecutorsOf(taker), &ExecutorState::leaving) &&
+               !IsOneDriverTooMany(cluster, taker);
   if (need.owed && need.turn && !taker.excluded) {
     const Millis left = settings.turn - cluster.users[taker.user].last_turn.waited;
     timer.SetWithin(left);

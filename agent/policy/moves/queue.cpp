@@ -35,8 +35,8 @@ NeedQueue::Waiter NeedQueue::SeenAt(int branch, Waiter waiter) const {
     waiter.claim = waiter.first ? application.turns_waited : 0;
   } else if (branch == tree_[waiter.leaf].parent && !cluster_.first_rules) {
     waiter.below_floor =
-        !application.source->other_plan &&
-        !tree_.Exceeds(&ShareTree::Branch::floor, waiter.leaf, cluster_.shapes[waiter.shape].size);
+        !application.source->other_plan && !tree_.Exceeds(&ShareTree::Branch::floor, waiter.leaf,
+                                                          cluster_.shapes[waiter.shape].largest);
     waiter.first = IsOwedAFirst(cluster_, application);
     waiter.claim =
         waiter.first && !waiter.below_floor ? ClaimToATurn(cluster_, application, pool_).now : 0;

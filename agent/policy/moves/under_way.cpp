@@ -227,20 +227,24 @@ void DrainsUnderWay::KillIfDue(int executor, const ApplicationState& taker) {
 bool DrainsUnderWay::ExchangeIfSlow(const Promise& promise) {
   ApplicationState& taker = cluster_.applications[promise.beneficiary];
   Millis expected{0};
+  Millis longest{0};
   int emptied_by = kNone;
   for (const int executor : promise.victims) {
     const Draining& mark = MarkOf(executor);
     const Millis patience = mark.emptied ? kStuckDrain : kSlowDrain;
     if (!CanRecall(executor) || mark.elapsed < std::max(patience, taker.unserved_for / 2))
       return false;
+    longest = std::max(longest, mark.elapsed);
     if (mark.ready_for) continue;
     // Its peers have its data now, and run the tasks that it waits for.
     if (mark.emptied) emptied_by = cluster_.executors[executor].application;
     expected = std::max(expected, TimeLeft(executor, DueIn(taker)));
   }
-  // Those that are held have stopped work for this move, which is worth leaving only to end now.
-  if (promise.victims.size() > 1 && !cluster_.first_rules)
-    expected = std::min(expected, kSlowDrain);
+  // Those that are held have stopped work for this move. It is left only for one that is far
+  // quicker than it has been itself.
+  if (promise.victims.size() > 1 && !cluster_.first_rules) {
+    expected = std::min(expected, std::max(kSlowDrain, longest / 2));
+  }
   if (expected == Millis{0}) return false;
   const int pool = cluster_.nodes[promise.node].pool;
   ShareTree& tree = cluster_.pools[pool].tree;

@@ -177,17 +177,14 @@ std::optional<Millis> VictimRules::TurnOf(const Victim& victim, const Need& need
   const ExecutorState& state = cluster_.executors[victim.executor];
   const ShareTree& tree = cluster_.pools[cluster_.nodes[state.node].pool].tree;
   const int leaf = cluster_.LeafOf(state);
-  const bool above_share = tree.Exceeds(kShare, leaf);
+  const ApplicationState& donor = cluster_.applications[state.application];
   const Millis of_application = TurnOfApplication(settings_, cluster_, victim.executor);
-  if (victim.displaced) return of_application;
-  if (tree[leaf].parent != tree[need.leaf].parent) {
-    return above_share ? std::optional(TurnOfUser(settings_, cluster_, victim.executor))
-                       : std::nullopt;
-  }
+  if (victim.displaced || tree[leaf].parent == tree[need.leaf].parent) return of_application;
+  if (!tree.Exceeds(kShare, leaf)) return std::nullopt;
   // A user's turn would never end if each of their applications began it anew.
-  const bool by_turn = cluster_.waiting_share > 0 && above_share &&
-                       cluster_.users[cluster_.applications[state.application].user].kept == 1;
-  return by_turn ? TurnOfUser(settings_, cluster_, victim.executor) : of_application;
+  const Millis earlier = cluster_.users[donor.user].last_turn.length - state.data.facts->age;
+  return std::max(TurnOfUser(settings_, cluster_, victim.executor) - std::max(earlier, 0ms),
+                  of_application);
 }
 
 std::optional<Victim> VictimRules::IfIdle(const Need& need, int executor,

@@ -146,7 +146,9 @@ void VictimSearch::SearchLevel(int parent, int own_branch) {
       [&](int other) { return cluster_.applications[other].arrival < arrival; });
   const bool borrows = need.first && tree_.BorrowsAt(need.leaf, size) != kNone;
   // A user's further application has rights against their others that nobody else has.
-  const int user = need.first && !need.owed ? cluster_.applications[need.application].user : kNone;
+  const int user = need.first && (!need.owed || own_branch == need.leaf)
+                       ? cluster_.applications[need.application].user
+                       : kNone;
   const bool meets_own = user != kNone && (parent == kNone || own_branch == need.leaf ||
                                            !cluster_.users[user].one_branch);
   const SearchKey key{parent,

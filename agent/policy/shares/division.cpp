@@ -97,8 +97,11 @@ void ShareTree::Divide(std::vector<Demand> demands, double free) {
                                              Guaranteed(demand.most, terms.min)));
     }
     demand.most = Most(demand.most, demand.least);
-    demands[branches_[at].parent].least += demand.least;
-    demands[branches_[at].parent].most += demand.most;
+    Demand& above = demands[branches_[at].parent];
+    above.least += demand.least;
+    above.most += demand.most;
+    // Executors of another size may fill the gaps.
+    if (above.reach != demand.reach) above.reach = std::min(above.reach + demand.reach, 1.0);
   }
 
   std::vector<Claimant> claimants;
@@ -119,7 +122,7 @@ void ShareTree::Divide(std::vector<Demand> demands, double free) {
                            .weight = static_cast<double>(std::max<std::int64_t>(branch.weight, 1)),
                            .owned = Part(owned),
                            .least = least,
-                           .most = std::max(std::min(Part(demand.most), 1.0), least)});
+                           .most = std::max(std::min(Part(demand.most), demand.reach), least)});
       held += Part(branch.usage);
     }
     if (at == kRoot) {

@@ -78,6 +78,7 @@ class ShareTree {
   struct Demand {
     Amount least;  // which cannot be taken from it
     Amount most;
+    double reach = 0;  // the part of the pool that such executors can fill
   };
   static constexpr double kRounding = 1e-9;
 

@@ -399,6 +399,11 @@ class StateBuilder {
         pools.push_back(pool);
       }
     }
+    shape.largest = shape.size;
+    for (int node = 0; shape.takes_all_cores && node < std::ssize(cluster_.nodes); ++node) {
+      if (shape.Allows(node))
+        shape.largest = Most(shape.largest, shape.SizeIn(cluster_.nodes[node].usable));
+    }
     cluster_.shapes.push_back(std::move(shape));
     return entry->second;
   }

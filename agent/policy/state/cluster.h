@@ -46,6 +46,7 @@ struct Shape {
   Amount size;
   bool takes_all_cores = false;
   std::optional<std::vector<int>> nodes;  // sorted; absent: any
+  Amount largest;                         // that it could come to on any node
 
   auto operator<=>(const Shape&) const = default;
 
@@ -60,10 +61,12 @@ struct Membership {
   bool can_run = false;  // some node of the pool could hold its next executor
 };
 
-// One user's applications in one consumer. Under the first rules, each application is a user.
+// The applications of one user in one consumer that can take turns with each other. They are owed
+// one first executor between them. Where there are no such turns, each application is a user.
 struct UserState {
   std::string_view consumer;
   std::string_view name;
+  std::uint64_t kind = 0;  // of their executors
   std::vector<int> applications;
   bool one_branch = true;  // otherwise their priority or their arrival sets them apart
   int listed = 0;          // executors, those that drain included
@@ -165,6 +168,6 @@ struct Cluster {
 [[nodiscard]] Cluster BuildState(const Settings& settings, const Snapshot& snapshot);
 
 // Fills the users and the trees, with every executor as held.
-void BuildShareTrees(Cluster& cluster);
+void BuildShareTrees(const Settings& settings, Cluster& cluster);
 
 }  // namespace giveway::policy

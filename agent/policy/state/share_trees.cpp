@@ -83,15 +83,29 @@ class TreeBuilder {
   std::map<std::tuple<int, std::int64_t, std::string_view>, int> users_;
 };
 
-void ListUsers(Cluster& cluster) {
-  std::map<std::pair<std::string_view, std::string_view>, int> users;
+// An executor is no first one for an application that could never get its room.
+std::uint64_t KindOf(const ApplicationState& application, const Cluster& cluster) {
+  std::uint64_t kind = !application.movable || application.source->min_executors > 0 ? 1 : 0;
+  for (std::size_t named = kFirstNamed; named < kKinds; ++named) {
+    kind = 2 * kind + (cluster.shapes[application.shape].size.of[named] > 0 ? 1 : 0);
+  }
+  for (const Membership& membership : application.memberships) {
+    if (membership.can_run) kind = kind * 0x100000001b3 + membership.pool + 1;
+  }
+  return kind;
+}
+
+void ListUsers(const Settings& settings, Cluster& cluster) {
+  const bool by_application = cluster.first_rules || settings.turn == Millis{0};
+  std::map<std::tuple<std::string_view, std::string_view, std::uint64_t>, int> users;
   for (int index = 0; index < std::ssize(cluster.applications); ++index) {
     ApplicationState& application = cluster.applications[index];
     const std::string_view consumer = application.placement.consumer;
     const std::string_view name =
-        cluster.first_rules ? application.source->id : application.source->user;
-    const auto [entry, added] = users.try_emplace({name, consumer}, cluster.users.size());
-    if (added) cluster.users.push_back({.consumer = consumer, .name = name});
+        by_application ? application.source->id : application.source->user;
+    const std::uint64_t kind = KindOf(application, cluster);
+    const auto [entry, added] = users.try_emplace({name, consumer, kind}, cluster.users.size());
+    if (added) cluster.users.push_back({.consumer = consumer, .name = name, .kind = kind});
     UserState& user = cluster.users[application.user = entry->second];
     user.applications.push_back(index);
     user.listed = user.kept += application.kept;
@@ -100,8 +114,8 @@ void ListUsers(Cluster& cluster) {
 
 }  // namespace
 
-void BuildShareTrees(Cluster& cluster) {
-  ListUsers(cluster);
+void BuildShareTrees(const Settings& settings, Cluster& cluster) {
+  ListUsers(settings, cluster);
   std::vector<TreeBuilder> builders;
   builders.reserve(cluster.pools.size());
   for (Pool& pool : cluster.pools) builders.emplace_back(cluster.kinds, pool);

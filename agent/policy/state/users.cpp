@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 namespace giveway::policy {
@@ -12,6 +13,9 @@ constexpr double kLongestTurn = 12;  // in turns of the configuration
 // Of a user who has had none, who therefore soon comes before those who have.
 constexpr Millis kShortestTurn{10'000};
 constexpr Millis kRememberedFor = std::chrono::hours(1);
+// Of what a record may claim.
+constexpr Millis kLongestLength = std::chrono::hours(24);
+constexpr Millis kLongestWait = std::chrono::years(1);
 constexpr std::size_t kMostTurns = 2000;
 constexpr double kWholeCluster = 1e9;
 
@@ -24,10 +28,15 @@ Amount Times(Amount size, int count) {
   return size;
 }
 
+std::int64_t CountIn(const Amount& size, const Amount& room) {
+  const Fraction each = DominantShare(size, room);
+  return size.FitsIn(room) && each.over > 0 ? static_cast<std::int64_t>(each.under / each.over) : 0;
+}
+
 ShareTree::Demand DemandOf(const ApplicationState& application, const Membership& membership,
                            const Cluster& cluster) {
   const Amount& usage = cluster.pools[membership.pool].tree[membership.leaf].usage;
-  const Amount& size = cluster.shapes[application.shape].size;
+  const Amount& size = cluster.shapes[application.shape].largest;
   Amount counted;
   int here = 0;
   for (const ExecutorState& executor : cluster.ExecutorsOf(application)) {
@@ -43,6 +52,22 @@ ShareTree::Demand DemandOf(const ApplicationState& application, const Membership
   if (!application.movable) return {.least = usage, .most = most};
   const int minimum = std::clamp(application.source->min_executors, 0, here);
   return {.least = Least(usage - counted + Times(size, minimum), usage), .most = most};
+}
+
+// The part of the empty pool that executors of one shape can fill.
+double ReachOf(const Shape& shape, const Cluster& cluster, const Pool& pool) {
+  if (shape.takes_all_cores) return 1;
+  std::int64_t executors = 0;
+  std::int64_t on_last = 0;
+  const Amount* last = nullptr;
+  for (const int node : pool.nodes) {
+    if (!shape.Allows(node)) continue;
+    const Amount& usable = cluster.nodes[node].usable;
+    if (last == nullptr || *last != usable) on_last = CountIn(shape.size, usable);
+    last = &usable;
+    executors += on_last;
+  }
+  return std::min(pool.tree.Part(shape.size) * static_cast<double>(executors), 1.0);
 }
 
 // Only the room that somebody could use counts, or no floor could be reached on a cluster whose
@@ -63,9 +88,7 @@ double UsableRoom(const Cluster& cluster, const Pool& pool) {
     for (const int index : awaited) {
       const Shape& shape = cluster.shapes[index];
       if (!shape.size.FitsIn(free) || !shape.Allows(node)) continue;
-      const Fraction each = DominantShare(shape.size, free);
-      if (each.over == 0) continue;
-      room += pool.tree.Part(shape.size) * static_cast<double>(each.under / each.over);
+      room += pool.tree.Part(shape.size) * static_cast<double>(CountIn(shape.size, free));
       break;
     }
   }
@@ -98,7 +121,7 @@ double SlackIn(const Cluster& cluster, const Pool& pool) {
 
 // 46 bits, which is what a record may hold.
 std::int64_t DigestOf(const UserState& user) {
-  std::uint64_t digest = 0xcbf29ce484222325;
+  std::uint64_t digest = 0xcbf29ce484222325 + user.kind;
   for (const std::string_view text : {user.consumer, std::string_view("\n"), user.name}) {
     for (const char byte : text)
       digest = (digest ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
@@ -121,7 +144,7 @@ double WaitingShare(const UserState& user, const Cluster& cluster) {
     for (const Membership& membership : application.memberships) {
       if (!IsShort(application) || !membership.can_run) continue;
       share = std::max(share, TimeShare(cluster.pools[membership.pool].tree, membership.leaf,
-                                        cluster.shapes[application.shape].size));
+                                        cluster.shapes[application.shape].largest));
     }
   }
   return share;
@@ -142,13 +165,14 @@ int HeldByTurn(const UserState& user, const Cluster& cluster) {
 }
 
 // A turn that lasts longer because nobody can use its room is not held against its user.
-void Lengthen(Turn& turn, int held, Millis passed, const Settings& settings,
-              const Cluster& cluster) {
+void NoteHolding(Turn& turn, int held, const Settings& settings, const Cluster& cluster) {
   const ExecutorState& executor = cluster.executors[held];
   const Millis drain = executor.marked ? executor.source->draining->elapsed : Millis{0};
-  const Millis so_far = turn.ended ? Millis{0} : turn.length + passed;
+  const Millis longest =
+      TurnOfUser(settings, cluster, held) + TurnOfApplication(settings, cluster, held) + drain;
+  const bool goes_on = !turn.ended || turn.waited < kShortestTurn;
   turn = {.user = turn.user,
-          .length = std::min(so_far, TurnOfUser(settings, cluster, held) + drain),
+          .length = goes_on ? std::min(turn.length, longest) : Millis{0},
           .size = PartOfCluster(executor.size, cluster)};
 }
 
@@ -161,12 +185,27 @@ Millis LongestWait(const UserState& user, const Settings& settings, const Cluste
   return std::min(settings.turn * turns, kRememberedFor);
 }
 
-void Wait(Turn& turn, Millis passed, const Settings& settings) {
-  if (std::exchange(turn.ended, true)) {
-    turn.waited += passed;
-  } else {
-    turn.length += std::min(passed, settings.turn);
+// The keeper's record, and the own for users whom that lacks, sorted by user.
+std::vector<Turn> KnownTurns(const Snapshot& snapshot, const Memory& memory,
+                             const Cluster& cluster) {
+  std::vector<Turn> turns;
+  if (const int keeper = KeeperOfTurns(cluster); keeper != kNone) {
+    const Application& source = *cluster.applications[keeper].source;
+    if (source.id != snapshot.self) turns = source.notice.turns;
   }
+  const Millis passed =
+      std::max(snapshot.now - memory.decided_at.value_or(snapshot.now), Millis{0});
+  for (Turn turn : memory.turns) {
+    (turn.ended ? turn.waited : turn.length) += passed;
+    turns.push_back(turn);
+  }
+  for (Turn& turn : turns) {
+    turn.length = std::clamp(turn.length, Millis{0}, kLongestLength);
+    turn.waited = std::clamp(turn.waited, Millis{0}, kLongestWait);
+  }
+  std::ranges::stable_sort(turns, {}, &Turn::user);
+  turns.erase(std::ranges::unique(turns, {}, &Turn::user).begin(), turns.end());
+  return turns;
 }
 
 }  // namespace
@@ -176,10 +215,16 @@ void DivideShares(Cluster& cluster) {
   for (int index = 0; index < std::ssize(cluster.pools); ++index) {
     Pool& pool = cluster.pools[index];
     std::vector<ShareTree::Demand> demands(pool.tree.Size());
+    std::map<int, double> reaches;  // by shape
     for (const int member : pool.applications) {
       const ApplicationState& application = cluster.applications[member];
       const Membership& membership = *application.MembershipIn(index);
       demands[membership.leaf] = DemandOf(application, membership, cluster);
+      const auto [reach, added] = reaches.try_emplace(application.shape);
+      if (added) reach->second = ReachOf(cluster.shapes[application.shape], cluster, pool);
+      // What it holds may be of another size than its next executor.
+      demands[membership.leaf].reach =
+          std::max(reach->second, pool.tree.Part(pool.tree[membership.leaf].usage));
     }
     pool.tree.Divide(std::move(demands), UsableRoom(cluster, pool));
   }
@@ -190,8 +235,18 @@ void MeasureSlack(Cluster& cluster) {
   for (Pool& pool : cluster.pools) pool.slack = SlackIn(cluster, pool);
 }
 
+bool IsOneDriverTooMany(const Cluster& cluster, const ApplicationState& application) {
+  return application.source->pending_driver && !cluster.first_rules &&
+         std::ranges::any_of(application.memberships, [&](const Membership& membership) {
+           const ShareTree& tree = cluster.pools[membership.pool].tree;
+           return tree[tree[membership.leaf].parent].usage != Amount{} &&
+                  tree.Exceeds(&ShareTree::Branch::share, membership.leaf,
+                               cluster.shapes[application.shape].size);
+         });
+}
+
 bool IsOwedAFirst(const Cluster& cluster, const ApplicationState& application) {
-  if (application.Planned() > 0) return false;
+  if (application.Planned() > 0 || IsOneDriverTooMany(cluster, application)) return false;
   const UserState& user = cluster.users[application.user];
   // Spark aborts a job whose task has nowhere to run.
   return cluster.first_rules || application.excluded || user.listed + user.granted == 0;
@@ -226,7 +281,7 @@ Millis TurnOfUser(const Settings& settings, const Cluster& cluster, int executor
 TurnClaim ClaimToATurn(const Cluster& cluster, const ApplicationState& application, int pool,
                        Millis shortest) {
   const Turn& last = cluster.users[application.user].last_turn;
-  const Amount& size = cluster.shapes[application.shape].size;
+  const Amount& size = cluster.shapes[application.shape].largest;
   double share = TimeShare(cluster.pools[pool].tree, application.MembershipIn(pool)->leaf, size);
   if (const std::int64_t part = last.size > 0 ? PartOfCluster(size, cluster) : 0;
       part < last.size) {
@@ -249,45 +304,35 @@ int KeeperOfTurns(const Cluster& cluster) {
 
 std::vector<Turn> ReviewTurns(const Settings& settings, const Snapshot& snapshot,
                               const Memory& memory, Cluster& cluster) {
-  if (cluster.first_rules || std::ranges::none_of(cluster.applications, IsShort)) return {};
-  for (const UserState& user : cluster.users) {
-    cluster.waiting_share = std::max(cluster.waiting_share, WaitingShare(user, cluster));
-  }
-
-  std::vector<Turn> before = memory.turns;
-  Millis passed = std::max(snapshot.now - memory.decided_at.value_or(snapshot.now), Millis{0});
-  if (const int keeper = KeeperOfTurns(cluster); keeper != kNone) {
-    const Application& source = *cluster.applications[keeper].source;
-    if (source.id != snapshot.self && !source.notice.turns.empty()) {
-      before = source.notice.turns;
-      passed = {};
-    }
-  }
-  std::ranges::stable_sort(before, {}, &Turn::user);
-
+  if (cluster.first_rules || settings.turn == Millis{0}) return {};
+  std::vector<Turn> before = KnownTurns(snapshot, memory, cluster);
   std::vector<Turn> turns;
   std::vector<bool> present(before.size());
-  for (UserState& user : cluster.users) {
-    const int held = HeldByTurn(user, cluster);
-    const bool waits = WaitingShare(user, cluster) > 0;
-    if (user.listed == 0 && !waits) continue;
-    if (before.empty() && !waits && held == kNone) continue;
-    Turn turn{.user = DigestOf(user), .ended = true};
-    const auto found = std::ranges::lower_bound(before, turn.user, {}, &Turn::user);
-    if (found != before.end() && found->user == turn.user) {
-      present[found - before.begin()] = true;
-      turn = *found;
-      if (waits) Wait(turn, passed, settings);
+  if (std::ranges::any_of(cluster.applications, IsShort)) {
+    for (const UserState& user : cluster.users) {
+      cluster.waiting_share = std::max(cluster.waiting_share, WaitingShare(user, cluster));
     }
-    if (before.empty() && waits) turn.waited = LongestWait(user, settings, cluster);
-    if (held != kNone) Lengthen(turn, held, passed, settings, cluster);
-    if (waits || held != kNone) turns.push_back(user.last_turn = turn);
+    for (UserState& user : cluster.users) {
+      const int held = HeldByTurn(user, cluster);
+      const bool takes_turns = held != kNone || WaitingShare(user, cluster) > 0;
+      if (!takes_turns && (user.listed == 0 || before.empty())) continue;
+      Turn turn{.user = DigestOf(user)};
+      if (before.empty()) turn.waited = LongestWait(user, settings, cluster);
+      const auto found = std::ranges::lower_bound(before, turn.user, {}, &Turn::user);
+      if (found != before.end() && found->user == turn.user) {
+        present[found - before.begin()] = true;
+        turn = *found;
+      }
+      if (held != kNone) NoteHolding(turn, held, settings, cluster);
+      turn.ended = held == kNone;
+      if (takes_turns) turns.push_back(user.last_turn = turn);
+    }
   }
   // Those who have gone may be back with another application.
   for (std::size_t index = 0; index < before.size(); ++index) {
-    if (present[index]) continue;
-    Wait(before[index], passed, settings);
-    if (before[index].waited < kRememberedFor) turns.push_back(before[index]);
+    Turn& turn = before[index];
+    turn.ended = true;
+    if (!present[index] && turn.size > 0 && turn.waited < kRememberedFor) turns.push_back(turn);
   }
   turns.resize(std::min(turns.size(), kMostTurns));
   std::ranges::stable_sort(turns, {}, &Turn::user);

@@ -15,6 +15,9 @@ void DivideShares(Cluster& cluster);
 // Sets each pool's slack, after the drains that are under way.
 void MeasureSlack(Cluster& cluster);
 
+// Its driver waits for room beyond the share of a user who has some. A driver is never given back.
+[[nodiscard]] bool IsOneDriverTooMany(const Cluster& cluster, const ApplicationState& application);
+
 // Neither it nor its user has an executor, or is about to get one.
 [[nodiscard]] bool IsOwedAFirst(const Cluster& cluster, const ApplicationState& application);
 

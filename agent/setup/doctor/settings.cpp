@@ -59,6 +59,7 @@ constexpr auto kValueRules = std::to_array<ValueRule>({
     {"spark.shuffle.service.enabled", IsTruth, "true or false", "true"},
     {"spark.shuffle.service.fetch.rdd.enabled", IsTruth, "true or false", "true"},
     {"spark.shuffle.service.port", IsPort, "a port", "7337"},
+    {"spark.giveway.shareConnectSlots", IsTruth, "true or false", "true"},
     {"spark.giveway.dryRun", IsTruth, "true or false", "true"},
     {"spark.giveway.startAgent", IsTruth, "true or false", "true"},
     {"spark.giveway.priority", IsWhole, "a whole number", "0"},

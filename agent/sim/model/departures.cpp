@@ -152,6 +152,7 @@ void Driver::KillTasks(Executor& executor) {
     tally_.lost_work += executor.WorkDone(task);
     ++pending_reruns_;
     ++tally_.killed_tasks;
+    tally_.killed_again += task.rerun ? 1 : 0;
     --running_tasks_;
     if (!Steady()) ++(task.recomputes ? pending_recomputes_ : pending_tasks_);
   }

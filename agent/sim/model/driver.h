@@ -69,7 +69,8 @@ struct Tally {
   Millis useful_work{0};  // core time
   Millis lost_work{0};    // in killed tasks, and in making lost data again
   int killed_tasks = 0;
-  int called_off = 0;  // drains that found no place for the data
+  int killed_again = 0;  // of those
+  int called_off = 0;    // drains that found no place for the data
   std::int64_t moved_bytes = 0;
   std::int64_t parked_bytes = 0;
   std::int64_t lost_bytes = 0;

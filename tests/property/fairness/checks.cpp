@@ -35,6 +35,11 @@ class FairRun {
   }
 
   Findings Play() && {
+    for (const char* kind :
+         {"users whose share is checked", "applications that outlive their bound",
+          "jobs that ended", "reclaims for a turn"}) {
+      findings_.reached[kind] = 0;
+    }
     const Millis round = messy_.Round();
     Chance chance(scenario_.seed, 0);
     for (Millis end{0}; end < scenario_.duration && (end < kLeastRounds * round || JobsRun());) {
@@ -50,7 +55,7 @@ class FairRun {
       if (driver.Work().arrives < clock_.Now()) Check(driver, users);
     }
     findings_.mean_figure = FairnessOf(users).mean;
-    NoteKindOfCluster();
+    if (!options_.agents) NoteKindOfCluster();
     return std::move(findings_);
   }
 
@@ -80,8 +85,12 @@ class FairRun {
           "{} held {:.3f} of the cluster for an ideal of {:.3f} (at least {:.3f}) over {} s\n",
           user.user.name, user.held, user.ideal, user.lowest_ideal, Seconds(user.with_demand));
     }
+    if (user.with_demand < kRoundsOfDemand * messy_.Round()) return;
+    const bool short_by_own = user.held < kLeastOfShare * user.ideal - user.largest_executor;
+    findings_.noted["users who would fail if only their own executor were allowed for"] +=
+        short_by_own ? 1 : 0;
     const double least = kLeastOfShare * user.ideal - largest_;
-    if (user.with_demand < kRoundsOfDemand * messy_.Round() || least <= 0) return;
+    if (least <= 0) return;
     ++findings_.reached["users whose share is checked"];
     findings_.lowest_share = std::min(findings_.lowest_share, (user.held + largest_) / user.ideal);
     if (user.held >= least) return;
@@ -118,21 +127,20 @@ class FairRun {
                       Seconds(wait), Seconds(bound));
     }
     findings_.reached["killed tasks"] += tally.killed_tasks;
+    if (tally.killed_again > 0) {
+      findings_.broken["No task is killed twice"] =
+          fmt::format("{} lost {} tasks a second time", identity.id, tally.killed_again);
+    }
     for (const Reclaim& reclaim : tally.reclaims) {
       ++findings_.reached[reclaim.reason == policy::Reason::kTurn ? "reclaims for a turn"
                                                                   : "other reclaims"];
     }
-    if (IsJob(driver.Work())) CheckJob(driver, tally, bound);
+    if (IsJob(driver.Work())) CheckJob(driver, bound);
   }
 
   // Each turn ends at least one task for good, or kills it for the only time.
-  void CheckJob(const Driver& driver, const Tally& tally, Millis longest_wait) {
+  void CheckJob(const Driver& driver, Millis longest_wait) {
     const Workload& job = driver.Work();
-    const int tasks = job.phases.front().tasks;
-    if (tally.killed_tasks > tasks) {
-      findings_.broken["No task is killed twice"] =
-          fmt::format("{} lost {} of its {} tasks", job.identity.id, tally.killed_tasks, tasks);
-    }
     if (!driver.Running()) {
       ++findings_.reached["jobs that ended"];
       return;
@@ -140,7 +148,7 @@ class FairRun {
     // Two waves of tasks, each of which may be killed once, and the turn in which the last ends.
     constexpr int kTurnsOfAJob = 5;
     if (clock_.Now() - job.arrives < kTurnsOfAJob * (longest_wait + messy_.Round())) {
-      ++findings_.reached["jobs whose turn was not due by the end"];
+      ++findings_.noted["jobs whose turn was not due by the end"];
       return;
     }
     findings_.broken["Every job ends"] =
@@ -163,7 +171,6 @@ class FairRun {
   }
 
   void NoteDecision(const policy::Snapshot& snapshot, const policy::Decision& decision) {
-    ++findings_.reached["decisions"];
     for (const policy::Standing& standing : decision.standings) {
       findings_.reached["drains that are held for a large executor"] +=
           std::ranges::count_if(decision.drains, [&](const policy::Drain& drain) {

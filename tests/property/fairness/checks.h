@@ -10,8 +10,9 @@
 namespace giveway::sim {
 
 struct Findings {
-  std::map<std::string_view, std::string> broken;  // by check: how
-  std::map<std::string_view, std::int64_t> reached;
+  std::map<std::string_view, std::string> broken;    // by check: how
+  std::map<std::string_view, std::int64_t> reached;  // cases that many seeds must have some of
+  std::map<std::string_view, std::int64_t> noted;
   // The closest calls, as parts of what the checks allow.
   double lowest_share = 1e9;
   double longest_wait = 0;

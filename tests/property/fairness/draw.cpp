@@ -26,6 +26,8 @@ class MessyDraw {
     const bool crowded = !brief_ && chance_.OneIn(12);
     DrawNodes(crowded ? 4 : brief_ ? 12 : 32);
     DrawSettings();
+    has_gpus_ = chance_.OneIn(12);
+    if (has_gpus_) scenario_.nodes.front().capacity.named["gpu"] = 2;
     // Each place always has an application: when one leaves, the next arrives. A run costs about
     // the square of their number, so most have few.
     const int crowd = crowded ? 10 * executors_ : executors_ * Pick<int>({1, 1, 2, 4, 8}) / 2;
@@ -140,6 +142,7 @@ class MessyDraw {
   Workload DrawApplication(const Habits& user) {
     Workload workload = user.usual;
     if (user.mixes_sizes) workload.identity.executor_size = DrawSize();
+    if (has_gpus_ && chance_.OneIn(4)) workload.identity.executor_size = {1000, 4096, {{"gpu", 1}}};
     workload.wants = chance_.OneIn(3) ? Between(1, 4) : 100;
     return workload;
   }
@@ -179,6 +182,7 @@ class MessyDraw {
   int total_cores_ = 0;
   int executors_ = 0;
   bool has_consumers_ = false;
+  bool has_gpus_ = false;
 };
 
 }  // namespace

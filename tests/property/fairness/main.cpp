@@ -45,11 +45,17 @@ bool PlaySeeds(std::uint64_t first, std::int64_t count, const PlayOptions& optio
     }
     failed += findings.broken.empty() ? 0 : 1;
     for (const auto& [kind, cases] : findings.reached) all.reached[kind] += cases;
+    for (const auto& [kind, cases] : findings.noted) all.noted[kind] += cases;
     all.lowest_share = std::min(all.lowest_share, findings.lowest_share);
     all.longest_wait = std::max(all.longest_wait, findings.longest_wait);
     figures += findings.mean_figure;
   }
-  for (const auto& [kind, cases] : all.reached) fmt::print("{:>10} {}\n", cases, kind);
+  bool all_reached = true;
+  for (const auto& [kind, cases] : all.reached) {
+    fmt::print("{:>10} {}\n", cases, kind);
+    all_reached &= cases > 0 || options.verbose;
+  }
+  for (const auto& [kind, cases] : all.noted) fmt::print("{:>10} {}\n", cases, kind);
   fmt::print(
       "The mean fairness is {:.0f}%. With one executor added, the worst-off user has {:.0f}% of "
       "their share.\nThe longest wait is {:.0f}% of its bound.\n",
@@ -58,7 +64,8 @@ bool PlaySeeds(std::uint64_t first, std::int64_t count, const PlayOptions& optio
   for (const auto& [check, seeds] : failures)
     fmt::print("\"{}\" fails for {}.\n", check, Count(seeds, "seed"));
   fmt::print("{}: {} failed.\n", Count(count, "seed"), failed);
-  return failed == 0;
+  if (!all_reached) fmt::print("Some kind of case was never reached: play more seeds.\n");
+  return failed == 0 && all_reached;
 }
 
 }  // namespace

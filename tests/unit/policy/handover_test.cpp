@@ -86,6 +86,7 @@ TEST_F(LargeExecutor, ACapThatNeverComesDoesNotHoldThemForEver) {
 
 TEST_F(LargeExecutor, EvenAFirstExecutorWaitsForTheMomentOfAHandover) {
   world_.Add("new", 1, 1);
+  for (Application* small : {&a_, &b_}) small->executors[2].facts = Busy(1s);
   Hold(a_, 1s);
   Hold(b_);
   world_.After();
@@ -114,6 +115,21 @@ TEST_F(LargeExecutor, TheHeldGoBackToWorkIfItNoLongerWantsTheRoom) {
   Hold(b_);
   large_.wanted = 0;
   EXPECT_THAT(world_.After().recalls, SizeIs(4));
+}
+
+TEST_F(LargeExecutor, TheHeldGoBackToWorkIfTheViewCannotBeTrue) {
+  Hold(a_, 20s);
+  world_.snapshot.nodes[0].capacity.millicores = -1;
+  EXPECT_THAT(world_.After().recalls, SizeIs(2));
+}
+
+TEST_F(LargeExecutor, ANodeWithATaskThatNeverEndsIsLeftInTheEnd) {
+  for (const auto& [elapsed, recalls] : {std::pair{30min, 0}, {41min, 4}}) {
+    Hold(a_, 20s);
+    Hold(b_);
+    b_.executors[0].facts->task_time_left = b_.executors[0].draining->elapsed = elapsed;
+    EXPECT_THAT(world_.After().recalls, SizeIs(recalls)) << "the other node takes 10 minutes";
+  }
 }
 
 TEST_F(LargeExecutor, ItsRoomIsNotGivenAwayWhileTheManagerPlacesIt) {

@@ -79,6 +79,61 @@ TEST(Users, AnApplicationWhoseTaskHasNowhereToRunIsOwedAnExecutor) {
   EXPECT_THAT(world.Drains(), ElementsAre("solo/1>hog2"));
 }
 
+// Alice's share is less than the one executor that she has.
+TEST(Users, AnExecutorWhoseRoomAnApplicationCanNeverGetIsNotItsFirst) {
+  for (const std::string why : {"minimum", "no agent", "no GPU", "no turns", "none"}) {
+    World world(10);
+    world.snapshot.nodes[0].capacity.named["gpu"] = 9;
+    Application& bob = world.Add("bob", 100, 1);
+    bob.executor_size.named["gpu"] = 1;
+    world.Join(World::Give(bob, 9), "heavy").weight = 10 * kUnitWeight;
+    Application& first = World::Give(world.Add("alice", 1, 1), 1);
+    Application& second = world.Add("second", 1, 1);
+    second.user = "alice";
+    if (why == "minimum") first.min_executors = 1;
+    if (why == "no agent") first.fixed = "it has no agent";
+    if (why == "no GPU") second.executor_size.named["gpu"] = 1;
+    if (why == "no turns") world.settings.turn = 0s;
+    EXPECT_THAT(world.After().drains, SizeIs(why == "none" ? 0 : 1)) << why;
+  }
+}
+
+TEST(Users, AnApplicationDoesNotWaitForEverBehindItsUsersPinnedExecutor) {
+  World world(10);
+  world.Join(World::Give(world.Add("bob", 100, 1), 9, BusyFor(1h)), "heavy").weight =
+      9 * kUnitWeight;
+  World::Give(world.Add("alice", 1, 1), 1, BusyFor(1h)).executors[0].facts->pinned = "a receiver";
+  Application& second = world.Add("second", 1, 1);
+  second.user = "alice";
+  second.notice.turns_waited = 2;
+  EXPECT_THAT(world.After().drains, IsEmpty());
+  second.notice.turns_waited = 3;
+  EXPECT_THAT(world.After().drains, SizeIs(1));
+}
+
+TEST(Users, WhoseDriversFillTheirShareAreOwedNoFurtherDriver) {
+  World world(20);
+  world.snapshot.nodes[0].other_load = Size(12, 6);
+  World::Give(world.Add("bob", 100), 4, BusyFor(1h));
+  world.Add("alice", 100).other_load = Size(12, 6);
+  Application& next = world.Add("next", 1);
+  next.user = "alice";
+  next.pending_driver = Size(2);
+  next.notice.turns_waited = 100;
+  EXPECT_THAT(world.After().drains, Each(Field(&Drain::beneficiary, "alice")));
+}
+
+TEST(Users, WhoseExecutorsTakeWholeNodesTakeTurnsLikeOthers) {
+  World world(8, 2);
+  for (const char* node : {"n1", "n2"}) {
+    World::Give(world.Add(node, 9, 8), 1, BusyFor(301s), node).executor_size.millicores = 0;
+  }
+  Application& third = world.Add("third", 9, 0);
+  EXPECT_THAT(world.After().drains, IsEmpty());
+  third.notice.turns_waited = 1;
+  EXPECT_THAT(world.After(5min).drains, ElementsAre(Field(&Drain::reason, Reason::kTurn)));
+}
+
 TEST(Users, KeepOneWarmExecutorEachAgainstOthersFurtherApplications) {
   World world(3);
   AddMany(world, "hog", 1, 1);
@@ -191,6 +246,20 @@ TEST_F(TwoUsersInTurn, AnotherApplicationOfTheHolderDoesNotJumpTheQueue) {
   world_.After();
   EXPECT_EQ(world_.Of("waiter").target, 1);
   EXPECT_EQ(world_.Of("sibling").target, 0);
+}
+
+TEST_F(TwoUsersInTurn, ARecordThatLeavesAUserOutOrCannotBeTrueStopsNoTurn) {
+  world_.snapshot.self = "holder";
+  keeper_.notice.turns = {{.user = 1, .size = 1, .waited = Millis::max(), .ended = true}};
+  waiter_.notice.turns_waited = 1;
+  EXPECT_THAT(world_.After(60s).drains, SizeIs(1));
+}
+
+TEST_F(TwoUsersInTurn, AMomentWithNoWaiterDoesNotWipeOutTheRecord) {
+  world_.After(30s);
+  waiter_.wanted = 0;
+  holder_.wanted = 1;
+  EXPECT_THAT(world_.After(5s).notice.turns, ElementsAre(Field(&Turn::length, ::testing::Ge(30s))));
 }
 
 TEST_F(TwoUsersInTurn, ARestartDoesNotWipeOutALongTurnEvenIfTheKeeperEnds) {
