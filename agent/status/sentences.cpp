@@ -141,7 +141,7 @@ std::map<std::string, std::string> DescribeUsers(const Status& status) {
 std::string NoteOnCluster(const policy::Snapshot& snapshot) {
   if (!snapshot.first_rules) return "";
   return "Some agent is of an earlier release. Until its application ends, no executor is kept "
-         "warm, and short work causes reclaims too.";
+         "warm, short work causes reclaims too, and a user gains by running many applications.";
 }
 
 }  // namespace giveway::status

@@ -13,6 +13,7 @@ namespace {
 
 // Bounds the cost of one decision. The next one goes on from there.
 constexpr std::size_t kMostDrainsPerDecision = 256;
+constexpr std::size_t kLongQueue = 100;
 
 class Planner {
  public:
@@ -102,11 +103,30 @@ class Planner {
       const ApplicationState& application = cluster_.applications[index];
       const bool served =
           under_way_.TakeBack(index, pool) || TakeFreeRoom(index, pool) || MakeRoom(index, pool);
+      if (served && leaves.size() >= kLongQueue) TakePlenty(index, pool, leaves.size());
       if (served && application.Planned() < application.lately_wanted) {
         queue.Requeue();
       } else {
         queue.Drop();
       }
+    }
+  }
+
+  // Dealing out an empty cluster one executor at a time is the dearest decision. So an application
+  // takes at once half of what it is sure of: of its part of the free room, and of its user's
+  // floor.
+  void TakePlenty(int index, int pool, std::size_t waiting) {
+    const ApplicationState& application = cluster_.applications[index];
+    const ShareTree& tree = cluster_.pools[pool].tree;
+    const ShareTree::Branch& root = tree[ShareTree::kRoot];
+    const ShareTree::Branch& user = tree[tree[application.MembershipIn(pool)->leaf].parent];
+    const double sure =
+        std::min((root.share - tree.Part(root.usage)) / static_cast<double>(waiting),
+                 (user.floor - tree.Part(user.usage)) / static_cast<double>(user.children.size()));
+    const double each = tree.Part(cluster_.shapes[application.shape].largest);
+    for (int more = each > 0 ? static_cast<int>(sure / each / 2) : 0;
+         more > 0 && application.Planned() < application.wanted && TakeFreeRoom(index, pool);
+         --more) {
     }
   }
 

@@ -38,6 +38,17 @@ TEST(Users, FurtherApplicationsGetNothingBeyondTheirUsersShare) {
   EXPECT_EQ(world.Of("solo").target, 1) << "an agent of the first release must agree with us";
 }
 
+TEST(Users, HundredsWhoArriveTogetherGetExactlyTheirShares) {
+  World world(16, 250);
+  world.snapshot.applications.reserve(200);
+  for (int user = 0; user < 99; ++user) AddMany(world, "user" + std::to_string(user) + "-", 1, 0);
+  AddMany(world, "hog", 20, 0);
+  world.DryRun();
+  for (const Application& each : world.snapshot.applications) {
+    EXPECT_EQ(world.Of(each.id).target, each.user == "hog" ? 2 : 40) << each.id;
+  }
+}
+
 TEST(Users, TheLastExecutorsOfManyApplicationsAreNotSafe) {
   World world(12);
   AddMany(world, "hog", 12, 1);
