@@ -1,6 +1,7 @@
 #include "agent/snapshot/input.h"
 
 #include <algorithm>
+#include <memory_resource>
 #include <set>
 #include <tuple>
 #include <unordered_map>
@@ -85,7 +86,10 @@ void AddLiveFacts(const policy::Application& reported, policy::Application& list
   listed.work = reported.work;
   listed.notice = reported.notice;
   if (reported.preemption_request) listed.preemption_request = reported.preemption_request;
-  std::unordered_map<std::string_view, const policy::Executor*> by_id(reported.executors.size());
+  // One allocation for each executor of the cluster, in every round, would cost more than the rest.
+  std::pmr::monotonic_buffer_resource arena;
+  std::pmr::unordered_map<std::string_view, const policy::Executor*> by_id(
+      reported.executors.size(), &arena);
   for (const policy::Executor& executor : reported.executors) {
     by_id[executor.id] = &executor;
     if (!executor.container.empty()) by_id[executor.container] = &executor;

@@ -17,7 +17,7 @@ driver::Report Driver::Report() {
   application.cap = cap_;
   if (Wanted() == 0) application.idle_for = now - idle_since_;
   application.work = WorkFacts();
-  application.executors.reserve(executors_.size());
+  application.executors.reserve(executors_.size() + ledger_.size());
   for (const auto& [id, executor] : executors_) {
     if (!executor.ready_since) continue;
     policy::Executor& reported = application.executors.emplace_back();
