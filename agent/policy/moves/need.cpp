@@ -41,12 +41,10 @@ bool NeedsAPlaceOfItsOwn(const ApplicationState& taker, const ShareTree& tree, i
   const double share = TimeShare(tree, leaf, shape.largest);
   const double stays = std::chrono::duration<double>(settings.turn * taker.turns_waited) / stay;
   const double seldom = kOverdue * waiting / share;
-  if (stays < (share < 1 ? seldom : 1) ||
-      tree.Part(user.usage) >= user.share + tree.Part(shape.largest)) {
-    return false;
-  }
+  if (stays < (share < 1 ? seldom : 1)) return false;
   // By now its turn would have come, unless the others' executors cannot be reclaimed.
   if (stays >= seldom + 1) return true;
+  if (tree.Part(user.usage) >= user.share + tree.Part(shape.largest)) return false;
   return std::ranges::none_of(user.children, [&](int sibling) {
     const ApplicationState& other = cluster.applications[tree[sibling].application];
     const Shape& others = cluster.shapes[other.shape];
