@@ -28,6 +28,7 @@ def scrapes(tmp_path, stage, watch, attach, running):
     """Of `giveway ui`, an agent and a sidecar."""
     sidecar = running(Sidecar(tmp_path / "sidecar", [tmp_path / "local"]))
     own = stage.add("notebook", "alice", 2, 2, agent="none")
+    stage.add("stock", "bob", 1, 1, agent="none")
     stage.publish()
     ui = watch(stage, "--sidecar-port", sidecar.admin_port)
     agent = admin_url(attach(own, "--admin-port", processes.free_port()))
