@@ -72,7 +72,8 @@ std::vector<const ApplicationRow*> FindWithholders(
     row.withheld = std::max(kept - ideal.at(row.application.id).target, 0);
     if (row.withheld > 0) withholders.push_back(&row);
   }
-  std::ranges::stable_sort(withholders, std::greater(), &ApplicationRow::withheld);
+  std::ranges::sort(withholders, {},
+                    [](const auto* row) { return std::pair(-row->withheld, row); });
   return withholders;
 }
 

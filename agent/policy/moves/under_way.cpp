@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 #include "agent/policy/moves/preemption.h"
 
@@ -106,10 +107,10 @@ void DrainsUnderWay::Unpromise(int executor) {
 }
 
 void DrainsUnderWay::Hasten() {
-  // An exchange adds a promise, whose drains have not begun.
-  for (std::size_t index = 0, under_way = draft_.promises.size(); index < under_way; ++index) {
-    Promise& promise = draft_.promises[index];
-    if (ExchangeIfSlow(promise)) promise.victims.clear();
+  for (const Promise& promise : std::exchange(draft_.promises, {})) {
+    // An exchange makes a new promise in its place.
+    if (ExchangeIfSlow(promise)) continue;
+    draft_.promises.push_back(promise);
     if (!promise.first) continue;
     for (const int executor : promise.victims) {
       KillIfDue(executor, cluster_.applications[promise.beneficiary]);

@@ -328,7 +328,7 @@ std::optional<Victim> VictimRules::Permit(const Need& need, const Amount& gain, 
     victim->executor = executor;
     // By the first rules only the anchor must have had its turn.
     if (victim->stops && victim->reach == Reach::kLast &&
-        !(cluster_.first_rules && role == Role::kNeighbour) &&
+        (!cluster_.first_rules || role == Role::kAnchor) &&
         !HasLasted(executor, TurnOf(*victim, need))) {
       obstacle.Raise({SameUser(need, donor) ? kOwnApplications : kLastExecutors});
       victim.reset();

@@ -188,23 +188,26 @@ Millis LongestWait(const UserState& user, const Settings& settings, const Cluste
 // The keeper's record, and the own for users whom that lacks, sorted by user.
 std::vector<Turn> KnownTurns(const Snapshot& snapshot, const Memory& memory,
                              const Cluster& cluster) {
-  std::vector<Turn> turns;
-  if (const int keeper = KeeperOfTurns(cluster); keeper != kNone) {
-    const Application& source = *cluster.applications[keeper].source;
-    if (source.id != snapshot.self) turns = source.notice.turns;
-  }
+  std::map<std::int64_t, Turn> by_user;
   const Millis passed =
       std::max(snapshot.now - memory.decided_at.value_or(snapshot.now), Millis{0});
   for (Turn turn : memory.turns) {
     (turn.ended ? turn.waited : turn.length) += passed;
-    turns.push_back(turn);
+    by_user[turn.user] = turn;
   }
-  for (Turn& turn : turns) {
+  if (const int keeper = KeeperOfTurns(cluster); keeper != kNone) {
+    const Application& source = *cluster.applications[keeper].source;
+    if (source.id != snapshot.self) {
+      for (const Turn& turn : source.notice.turns) by_user[turn.user] = turn;
+    }
+  }
+  std::vector<Turn> turns;
+  turns.reserve(by_user.size());
+  for (auto& [user, turn] : by_user) {
     turn.length = std::clamp(turn.length, Millis{0}, kLongestLength);
     turn.waited = std::clamp(turn.waited, Millis{0}, kLongestWait);
+    turns.push_back(turn);
   }
-  std::ranges::stable_sort(turns, {}, &Turn::user);
-  turns.erase(std::ranges::unique(turns, {}, &Turn::user).begin(), turns.end());
   return turns;
 }
 
@@ -335,7 +338,7 @@ std::vector<Turn> ReviewTurns(const Settings& settings, const Snapshot& snapshot
     if (!present[index] && turn.size > 0 && turn.waited < kRememberedFor) turns.push_back(turn);
   }
   turns.resize(std::min(turns.size(), kMostTurns));
-  std::ranges::stable_sort(turns, {}, &Turn::user);
+  std::ranges::sort(turns, {}, &Turn::user);
   return turns;
 }
 
