@@ -93,7 +93,9 @@ Need NeedOf(int application, int pool, const Settings& settings, const Cluster& 
   if (need.turn && need.owed) {
     need.displaces =
         std::max(need.displaces, ByTheUsersWait(taker, pool, settings, cluster, timer));
-  } else if (need.turn && NeedsAPlaceOfItsOwn(taker, tree, need.leaf, settings, cluster)) {
+  }
+  // Its user's smaller applications may take all of their turns, so that the user is never overdue.
+  if (need.turn && NeedsAPlaceOfItsOwn(taker, tree, need.leaf, settings, cluster)) {
     need.displaces = Displacing::kAnything;
   }
   return need;

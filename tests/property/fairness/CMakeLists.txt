@@ -3,5 +3,7 @@ giveway_executable(fairness_runs
 add_test(NAME fairness COMMAND fairness_runs 200)
 # A user is above their share in executors that nobody else can use, and none suits this application.
 add_test(NAME fairness_for_a_misfit COMMAND fairness_runs --seed 2854)
+# A user's smaller applications take each of that user's turns.
+add_test(NAME fairness_behind_smaller_siblings COMMAND fairness_runs --seed 8737)
 add_test(NAME fairness_with_agents COMMAND fairness_runs --agents 6)
 set_tests_properties(fairness fairness_with_agents PROPERTIES TIMEOUT 600)
