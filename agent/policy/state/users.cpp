@@ -33,16 +33,28 @@ std::int64_t CountIn(const Amount& size, const Amount& room) {
   return size.FitsIn(room) && each.over > 0 ? static_cast<std::int64_t>(each.under / each.over) : 0;
 }
 
+// It is pinned, or its data would have no place.
+bool CannotGo(const ExecutorState& executor, const ApplicationState& owner) {
+  ExecutorData data = executor.data;
+  if (data.facts == nullptr || executor.marked) return false;
+  if (executor.pinned) return true;
+  if (owner.Configured().lose_cache && !owner.source->keeps.irreplaceable_cache) return false;
+  const std::int64_t disk = data.facts->free_disk_bytes.value_or(kUnlimited);
+  return PeerCapacity(owner.peers).Leave(data, disk).lost_bytes > 0;
+}
+
 ShareTree::Demand DemandOf(const ApplicationState& application, const Membership& membership,
                            const Cluster& cluster) {
   const Amount& usage = cluster.pools[membership.pool].tree[membership.leaf].usage;
   const Amount& size = cluster.shapes[application.shape].largest;
   Amount counted;
   int here = 0;
+  int stuck = 0;
   for (const ExecutorState& executor : cluster.ExecutorsOf(application)) {
     if (!executor.counted || cluster.nodes[executor.node].pool != membership.pool) continue;
     counted += executor.size;
     ++here;
+    stuck += CannotGo(executor, application) ? 1 : 0;
   }
   const int keeps_idle =
       std::max(application.Configured().reserve, application.warm_left > Millis{0} ? 1 : 0);
@@ -50,7 +62,7 @@ ShareTree::Demand DemandOf(const ApplicationState& application, const Membership
   if (application.passed_over || !membership.can_run) wanted = std::min(wanted, application.kept);
   const Amount most = usage + Times(size, std::max(wanted - application.kept, -here));
   if (!application.movable) return {.least = usage, .most = most};
-  const int minimum = std::clamp(application.source->min_executors, 0, here);
+  const int minimum = std::clamp(application.source->min_executors, stuck, here);
   return {.least = Least(usage - counted + Times(size, minimum), usage), .most = most};
 }
 

@@ -194,6 +194,17 @@ TEST(Floors, DoNotCutShortThePauseOfAnother) {
   EXPECT_THAT(world.After(2s).drains, IsEmpty());
 }
 
+TEST(Floors, WhatCannotBeReclaimedDoesNotKeepANewcomerWaiting) {
+  World world(5);
+  ExecutorFacts full = Idle();
+  full.memory_only_bytes = kMiB;
+  World::Give(world.Add("notebook", 0, 1), 3, full).idle_for = 1h;
+  world.Join(World::Give(world.Add("batch", 100, 1), 2), "heavy").weight = 2 * kUnitWeight;
+  world.Join(world.Add("new", 100, 1), "light").weight = kUnitWeight;
+  world.After();
+  EXPECT_THAT(world.Drains(), ElementsAre("batch/1>new"));
+}
+
 TEST(Floors, WhatFixedLoadHoldsIsNotThereToBeShared) {
   World world(40);
   World::Give(world.Add("stock", 30, 1), 30).fixed = "it has no agent";
@@ -275,7 +286,6 @@ TEST_F(TwoUsersInTurn, AMomentWithNoWaiterDoesNotWipeOutTheRecord) {
 
 TEST_F(TwoUsersInTurn, ARestartDoesNotWipeOutALongTurnEvenIfTheKeeperEnds) {
   world_.Add("third", 9, 1);
-  holder_.executors[0].facts->pinned = "for this test";
   keeper_.notice = world_.After(60s).notice;
   EXPECT_THAT(keeper_.notice.turns, SizeIs(3));
 
