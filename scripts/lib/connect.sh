@@ -5,14 +5,8 @@ source "$ROOT/scripts/lib/yarn.sh"
 
 need_connect() {
   # Apart from the tests' own tools, or every PySpark process of every suite would load NumPy.
-  local wanted=$ROOT/tests/e2e/connect-client.txt target=$CACHE/connect-client
-  need_python
-  if ! cmp -s "$wanted" "$target/requirements.txt"; then
-    say "Installing from PyPI into $target: $(xargs <"$wanted")"
-    rm -rf "$target"
-    pip install --quiet --disable-pip-version-check --no-compile --target "$target" -r "$wanted" >&2
-    cp "$wanted" "$target/requirements.txt"
-  fi
+  local target=$CACHE/connect-client
+  need_libraries "$ROOT/tests/e2e/connect-client.txt" "$target"
   # PyPI's package has the server from Spark 4 on. This one runs on the jars of SPARK_OLDEST.
   local name=spark-connect_2.12 version=3.5.5
   export CONNECT_CLIENT_LIBRARIES=$target CONNECT_SERVER_OLDEST=$CACHE/$name-$version.jar

@@ -118,6 +118,18 @@ build_product() {
 # True in a plain scripts/test, which runs only the tests that are marked as core.
 core_only() { [[ -n ${CORE_ONLY:-} ]]; }
 
+# need_libraries REQUIREMENTS FOLDER: Python libraries that only some tests are to see.
+need_libraries() {
+  local wanted=$1 target=$2
+  need_python
+  if ! cmp -s "$wanted" "$target/requirements.txt"; then
+    say "Installing from PyPI into $target: $(xargs <"$wanted")"
+    rm -rf "$target"
+    pip install --quiet --disable-pip-version-check --no-compile --target "$target" -r "$wanted" >&2
+    cp "$wanted" "$target/requirements.txt"
+  fi
+}
+
 # run_pytest FOLDER [PYTEST ARGUMENT...]
 run_pytest() {
   local selection=()

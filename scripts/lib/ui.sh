@@ -2,15 +2,9 @@
 # What the status page's tests need: a browser, what drives it, and Prometheus's own checker.
 
 need_browser() {
-  local wanted=$ROOT/tests/ui/requirements.txt target=$CACHE/ui-tools
+  local target=$CACHE/ui-tools
   need_packages chromium-headless-shell fonts-roboto-unhinted
-  need_python
-  if ! cmp -s "$wanted" "$target/requirements.txt"; then
-    say "Installing from PyPI into $target: $(xargs <"$wanted")"
-    rm -rf "$target"
-    pip install --quiet --disable-pip-version-check --no-compile --target "$target" -r "$wanted" >&2
-    cp "$wanted" "$target/requirements.txt"
-  fi
+  need_libraries "$ROOT/tests/ui/requirements.txt" "$target"
   export PYTHONPATH=$target${PYTHONPATH:+:$PYTHONPATH}
 }
 
