@@ -125,6 +125,8 @@ struct Standing {
   std::vector<std::string> holds;    // and those that are not to end yet, even when they are empty
   int shown = 0;  // if not 0: it asks for up to this many despite its cap, for an autoscaler to see
   std::vector<std::string> declined;  // executors granted beyond the cap, to end before they start
+  std::string cause;                  // of `waiting`, as a name that stays, such as "has_its_share"
+  std::vector<std::string> behind;    // the applications that `waiting` is about
 
   static void Fields(auto& self, auto&& field) {
     field("application", self.application);
@@ -144,6 +146,8 @@ struct Standing {
     field("holds", self.holds);
     field("shown", self.shown);
     field("declined", self.declined);
+    field("cause", self.cause);
+    field("behind", self.behind);
   }
 };
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/policy/control.h"
 #include "agent/policy/notice.h"
 #include "agent/policy/resources.h"
 
@@ -285,6 +286,7 @@ struct Snapshot {
   // owes a first executor to each application, and holds no executor for another. All then choose
   // donors as it does, or each could leave a move to the other.
   bool first_rules = false;
+  std::vector<Control> controls;  // those in force
 
   static void Fields(auto& self, auto&& field) {
     field("now_ms", self.now);
@@ -295,6 +297,7 @@ struct Snapshot {
     field("nodes", self.nodes);
     field("applications", self.applications);
     field("first_rules", self.first_rules);
+    field("controls", self.controls);
   }
 };
 

@@ -27,6 +27,7 @@ struct ApplicationSentences {
   std::string holdings;     // "holds 1 executor of 2 cores and 4 GiB, and wants 9"
   std::string waiting;      // if it wants more: why it has not got it
   std::string not_sharing;  // if its agent is not live: why
+  std::string keeping;      // if it holds more than its share: why it keeps that
 
   static void Fields(auto& self, auto&& field) {
     field("wants", self.wants);
@@ -34,6 +35,7 @@ struct ApplicationSentences {
     field("holdings", self.holdings);
     field("waiting", self.waiting);
     field("not_sharing", self.not_sharing);
+    field("keeping", self.keeping);
   }
 };
 
@@ -60,6 +62,8 @@ struct ApplicationRow {
   std::optional<Hindrance> hindrance;
   int withheld = 0;  // executors above its share that it keeps for that cause, while others wait
   ApplicationSentences sentences;
+  std::string cause;                        // of `sentences.waiting`, as a name that stays
+  std::vector<std::string> behind;          // the ids of the applications that it waits for
   std::optional<policy::Millis> short_for;  // set by whoever sees more than one reading
 
   [[nodiscard]] const std::string& Name() const {
@@ -93,6 +97,9 @@ struct ApplicationRow {
     field("short_for_ms", self.short_for);
     field("wants", self.sentences.wants);
     field("agent_words", self.sentences.agent);
+    field("keeping", Excerpt(self.sentences.keeping, kLongestSentence));
+    field("cause", self.cause);
+    field("behind", self.behind);
   }
 };
 
@@ -153,6 +160,21 @@ struct HostRow {
   }
 };
 
+struct ControlRow {
+  policy::Control control;
+  std::string sentence;  // "Sharing is paused by root until 14:05, because: an incident."
+
+  static void Fields(auto& self, auto&& field) {
+    field("kind", self.control.kind);
+    field("target", Excerpt(self.control.target, 255));
+    field("set_by", Excerpt(self.control.set_by));
+    field("reason", Excerpt(self.control.reason));
+    field("set_at_ms", self.control.set_at_ms);
+    field("until_ms", self.control.until_ms);
+    field("sentence", Excerpt(self.sentence, 1000));
+  }
+};
+
 struct Status {
   std::string cluster_url;
   std::string config_hash;
@@ -169,6 +191,7 @@ struct Status {
   std::vector<policy::Drain> drains;  // that the decision starts
   std::vector<DrainStory> stories;    // one for each of them
   std::vector<ReclaimRow> reclaims;   // oldest first
+  std::vector<ControlRow> controls;
 
   static void Fields(auto& self, auto&& field) {
     field("cluster_url", Excerpt(self.cluster_url));
@@ -179,6 +202,7 @@ struct Status {
     field("applications", self.applications);
     field("tree", self.tree);
     field("hosts", self.hosts);
+    field("controls", self.controls);
   }
 };
 
