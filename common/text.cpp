@@ -48,8 +48,20 @@ std::string ValidUtf8(std::string_view text) {
 std::string Printable(std::string_view text) {
   // fmt's debug format does the escaping; quotes and backslashes are harmless, so they go back.
   const std::string quoted = fmt::format("{:?}", ValidUtf8(text));
+  const auto is_ascii = [&](std::size_t at) {
+    return static_cast<unsigned char>(quoted[at]) < 128;
+  };
   std::string printable;
   for (std::size_t i = 1; i + 1 < quoted.size(); ++i) {
+    // Persian, Indic scripts and emoji are spelt with the two joiners. Amid ASCII, a joiner could
+    // only make two names look alike.
+    const std::string_view escape = std::string_view(quoted).substr(i, 6);
+    const bool joiner = escape == R"(\u200c)" || escape == R"(\u200d)";
+    if (joiner && !(is_ascii(i - 1) && is_ascii(i + escape.size()))) {
+      printable += escape.back() == 'c' ? "\u200c" : "\u200d";
+      i += escape.size() - 1;
+      continue;
+    }
     if (quoted[i] == '\\' && (quoted[i + 1] == '"' || quoted[i + 1] == '\\')) ++i;
     printable += quoted[i];
   }

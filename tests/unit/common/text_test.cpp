@@ -15,6 +15,17 @@ TEST(Printable, KeepsOrdinaryText) {
   EXPECT_EQ(Printable(R"(données 磁盘 "x" C:\new)"), R"(données 磁盘 "x" C:\new)");
 }
 
+TEST(Printable, KeepsTheJoinersThatWordsAreSpeltWith) {
+  for (const char* word : {"گزارش\u200cها", "Spark\u200cها", "क्\u200dष", "👩\u200d💻"}) {
+    EXPECT_EQ(Printable(word), word);
+    EXPECT_EQ(Printable(Printable(word)), word);
+  }
+  EXPECT_EQ(Printable("al\u200c\u200dice\u200c"), R"(al\u200c\u200dice\u200c)");
+  EXPECT_EQ(Printable(R"(é\u200cé)"), R"(é\u200cé)");
+  // U+202E, which would turn the rest of a line round.
+  EXPECT_EQ(Printable(std::string("ها\xe2\x80") + '\xae'), R"(ها\u202e)");
+}
+
 TEST(FormatBytes, UsesTheLargestUnit) {
   EXPECT_EQ(FormatBytes(0), "0 B");
   EXPECT_EQ(FormatBytes(1000), "1000 B");
