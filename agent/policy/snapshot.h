@@ -238,6 +238,8 @@ struct Application {
   std::string queue_consumer;
   bool shows_demand = false;  // its driver asks the manager for executors beyond its cap
   bool evicts = false;        // the manager would end others' Spark processes to meet its requests
+  // Spark has dropped listener events on which its driver's report rests.
+  bool dropped_events = false;
 
   static void Fields(auto& self, auto&& field) {
     field("id", self.id);
@@ -271,6 +273,7 @@ struct Application {
     field("queue_consumer", self.queue_consumer);
     field("shows_demand", self.shows_demand);
     field("evicts", self.evicts);
+    field("dropped_events", self.dropped_events);
   }
 };
 
