@@ -29,6 +29,8 @@ struct Orders {
   int shown = 0;  // executors to ask the manager for at most, if that is more than the cap
   std::vector<std::string> declined;          // starting executors, by the manager's names for them
   std::vector<std::string> on_leaving_nodes;  // executors beside which no data is safe
+  std::vector<std::string> cordoned_hosts;    // it is to report what it has on these
+  std::vector<std::string> hosts_to_leave;    // and to keep its tasks and data off these
 
   static void Fields(auto& self, auto&& field) {
     field("report_clock_ms", self.report_clock_ms);
@@ -45,6 +47,8 @@ struct Orders {
     field("shown", self.shown);
     field("declined", self.declined);
     field("on_leaving_nodes", self.on_leaving_nodes);
+    field("cordoned_hosts", self.cordoned_hosts);
+    field("hosts_to_leave", self.hosts_to_leave);
   }
 };
 

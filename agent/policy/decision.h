@@ -62,6 +62,7 @@ struct Drain {
   bool kill_after_grace = false;
   std::optional<Millis> kill_in;  // when a first executor's bound is expected to end its tasks
   bool node_leaves = false;       // so its disk keeps nothing, and only peers can take the data
+  bool cordoned = false;          // and that is because of a cordon
 
   static void Fields(auto& self, auto&& field) {
     field("application", self.application);
@@ -76,6 +77,7 @@ struct Drain {
     field("kill_after_grace", self.kill_after_grace);
     field("kill_in_ms", self.kill_in);
     field("node_leaves", self.node_leaves);
+    field("cordoned", self.cordoned);
   }
 };
 

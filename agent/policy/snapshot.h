@@ -25,6 +25,8 @@ struct Node {
   // The manager is taking it out. It then has no capacity and no other load, so that no release
   // plans anything there, but its executors still count as their owners'.
   bool leaving = false;
+  // It is leaving on an operator's word. It keeps its capacity for as long as the manager uses it.
+  bool cordoned = false;
 
   static void Fields(auto& self, auto&& field) {
     field("id", self.id);
@@ -33,6 +35,7 @@ struct Node {
     field("capacity", self.capacity);
     field("other_load", self.other_load);
     field("leaving", self.leaving);
+    field("cordoned", self.cordoned);
   }
 };
 
@@ -104,6 +107,10 @@ struct Draining {
   bool copying = false;     // it can be called off too, but the copies were then made in vain
   bool held = false;  // its orders keep it alive until the rest of its beneficiary's room is ready
   std::optional<Millis> ready_for;  // since nothing but those orders has kept it from ending
+  bool node_leaves = false;         // it is drained for the sake of its own data
+
+  // It is empty, and stays only so that the manager starts no other on its cordoned host.
+  [[nodiscard]] bool OnlyTakesUpRoom() const { return node_leaves && held && ready_for; }
 
   static void Fields(auto& self, auto&& field) {
     field("beneficiary", self.beneficiary);
@@ -113,6 +120,7 @@ struct Draining {
     field("copying", self.copying);
     field("held", self.held);
     field("ready_for_ms", self.ready_for);
+    field("node_leaves", self.node_leaves);
   }
 };
 
@@ -193,6 +201,33 @@ struct Work {
   }
 };
 
+// What a driver has on a cordoned host, besides what its executors there say that they store.
+struct Leftovers {
+  std::string host;
+  int executors = 0;                 // there, that were not yet emptied when this was counted
+  std::int64_t parked_bytes = 0;     // of blocks that only its shuffle service has
+  std::int64_t shuffle_bytes = 0;    // that this service serves, by Spark's estimate
+  int readers = 0;                   // tasks that may still look there for output that has moved
+  bool driver = false;               // it runs there itself
+  std::optional<int> failure_limit;  // so many executors that fail would fail the application
+  std::string problem;               // if not empty: why the data does not move
+
+  [[nodiscard]] bool Any() const {
+    return executors > 0 || parked_bytes > 0 || shuffle_bytes > 0 || readers > 0;
+  }
+
+  static void Fields(auto& self, auto&& field) {
+    field("host", self.host);
+    field("executors", self.executors);
+    field("parked_bytes", self.parked_bytes);
+    field("shuffle_bytes", self.shuffle_bytes);
+    field("readers", self.readers);
+    field("driver", self.driver);
+    field("failure_limit", self.failure_limit);
+    field("problem", self.problem);
+  }
+};
+
 struct Application {
   std::string id;
   std::string name;
@@ -241,6 +276,10 @@ struct Application {
   // Spark has dropped listener events on which its driver's report rests.
   bool dropped_events = false;
 
+  std::string master_host;  // where the manager runs its application master or its driver's pod
+  std::vector<Leftovers> leftovers;  // one for each cordoned host that its driver has heard of
+  bool nowhere_else = false;         // only cordoned hosts have room for its executor
+
   static void Fields(auto& self, auto&& field) {
     field("id", self.id);
     field("name", self.name);
@@ -274,6 +313,9 @@ struct Application {
     field("shows_demand", self.shows_demand);
     field("evicts", self.evicts);
     field("dropped_events", self.dropped_events);
+    field("master_host", self.master_host);
+    field("leftovers", self.leftovers);
+    field("nowhere_else", self.nowhere_else);
   }
 };
 

@@ -29,6 +29,7 @@ struct DecisionInput {
   std::map<std::string, AgentState> agents;  // by application id
   std::vector<policy::Reclaim> reclaims;     // oldest first
   std::vector<std::string> warnings;  // about the configuration, that need the view to be seen
+  config::ManagerKind manager = config::ManagerKind::kUnknown;
 
   static void Fields(auto& self, auto&& field) {
     field("version", self.version);
@@ -39,6 +40,7 @@ struct DecisionInput {
     field("agents", self.agents);
     field("reclaims", self.reclaims);
     field("warnings", self.warnings);
+    field("manager", self.manager);
   }
 };
 
