@@ -55,6 +55,10 @@ struct Record {
   int rules_version = 1;  // of its agent's policy
   // Its configuration has shares of its own. The hash cannot tell `weight = 1` from no weight.
   bool replaces_queues = false;
+  // Of `waiting`, as in a Standing.
+  std::string cause;
+  std::vector<std::string> behind;
+  std::optional<policy::Millis> lasts;
   // Not stored. The account that the manager names for the application, once its agent knows.
   std::optional<std::string> owner;
 
@@ -70,6 +74,9 @@ struct Record {
     field("reclaims", self.reclaims);
     field("rules_version", self.rules_version);
     field("replaces_queues", self.replaces_queues);
+    field("cause", self.cause);
+    field("behind", self.behind);
+    field("lasts_ms", self.lasts);
   }
 };
 

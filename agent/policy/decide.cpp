@@ -8,6 +8,7 @@
 #include "agent/policy/moves/lending.h"
 #include "agent/policy/moves/planner.h"
 #include "agent/policy/moves/preemption.h"
+#include "agent/policy/moves/reasons.h"
 #include "agent/policy/moves/shown_demand.h"
 #include "agent/policy/moves/unplanned.h"
 #include "agent/policy/state/cluster.h"
@@ -70,7 +71,10 @@ Decided StandBack(const std::string& why, const Snapshot& snapshot, const Cluste
                   const Memory& memory) {
   Decided decided{.decision = {.standings = PresentStandings(cluster)}, .memory = memory};
   for (Standing& standing : decided.decision.standings) {
-    if (standing.target < standing.wanted) standing.waiting = "nothing is moved because " + why;
+    standing.keeping = "nothing is moved because " + why;
+    if (standing.target >= standing.wanted) continue;
+    standing.waiting = standing.keeping;
+    standing.cause = cause::kUntrustedView;
   }
   // They would end before their room is whole, or else stand idle for as long as this lasts.
   for (const ExecutorState& executor : cluster.executors) {
@@ -121,17 +125,8 @@ Decided Decide(const Settings& settings, const Snapshot& snapshot, const Memory&
     standing.cap = caps[index];
     standing.warm =
         application.movable && application.kept > 0 && application.warm_left > Millis{0};
-    if (standing.target < standing.wanted) {
-      Obstacle obstacle = moves.outcomes[index].obstacle;
-      // One that gave way in this very decision was not short when its turn in the queue was set.
-      if (application.kept < application.held) obstacle.Raise({Obstacle::Kind::kHasItsShare});
-      if (obstacle.kind == Obstacle::Kind::kDemandIsNew && settings.node_wait > Millis{0}) {
-        obstacle.Raise({Obstacle::Kind::kNodeMayCome});
-      }
-      const std::string& held_back = application.source->held_back;
-      standing.waiting = held_back.empty() ? Describe(obstacle, cluster) : held_back;
-    }
   }
+  GiveReasons(settings, snapshot, cluster, moves, decision.standings);
   for (const int held : moves.holds) {
     const ExecutorState& executor = cluster.executors[held];
     decision.standings[executor.application].holds.push_back(executor.source->id);

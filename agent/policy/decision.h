@@ -105,6 +105,17 @@ struct Kill {
   }
 };
 
+// An executor whose drain, begun or planned, makes room for another application.
+struct AwaitedExecutor {
+  std::string application;
+  std::string executor;
+
+  static void Fields(auto& self, auto&& field) {
+    field("application", self.application);
+    field("executor", self.executor);
+  }
+};
+
 // Where one application stands. Counts are executors of its default profile.
 struct Standing {
   std::string application;
@@ -129,6 +140,12 @@ struct Standing {
   std::vector<std::string> declined;  // executors granted beyond the cap, to end before they start
   std::string cause;                  // of `waiting`, as a name that stays, such as "has_its_share"
   std::vector<std::string> behind;    // the applications that `waiting` is about
+  std::optional<Millis> lasts;  // until the time-out or the turn that `waiting` is about is over
+  // Where its executors beyond `held` come from.
+  std::vector<AwaitedExecutor> awaits;
+  int free_room_for = 0;
+  // If not empty: why none of its executors can go. Known for the same applications as `prices`.
+  std::string keeping;
 
   static void Fields(auto& self, auto&& field) {
     field("application", self.application);
@@ -150,6 +167,10 @@ struct Standing {
     field("declined", self.declined);
     field("cause", self.cause);
     field("behind", self.behind);
+    field("lasts_ms", self.lasts);
+    field("awaits", self.awaits);
+    field("free_room_for", self.free_room_for);
+    field("keeping", self.keeping);
   }
 };
 

@@ -262,6 +262,9 @@ Result<> Agent::DecideAndAct(const driver::Report& report, Millis now) {
     if (standing.application != self) continue;
     borrows = !standing.borrowed_slots.empty();
     record_.waiting = standing.waiting;
+    record_.cause = standing.cause;
+    record_.behind = standing.behind;
+    record_.lasts = standing.lasts;
     record_.prices = standing.prices;
     if (standing.note != placement_note_ && !standing.note.empty())
       log::Warning("{}", standing.note);

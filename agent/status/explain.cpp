@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "agent/config/quota.h"
+#include "agent/policy/identify.h"
 #include "common/json_fields.h"
 #include "common/text.h"
 
@@ -38,8 +39,7 @@ std::string DescribeFacts(const policy::ExecutorFacts& facts) {
 std::string DescribeCost(const policy::Drain& drain, int running_tasks) {
   const policy::Price& price = drain.price;
   std::vector<std::string> clauses;
-  std::optional<policy::Millis> grace = drain.kill_in;
-  if (drain.kill_after_grace) grace = std::min(drain.grace, grace.value_or(drain.grace));
+  const std::optional<policy::Millis> grace = GraceOf(drain);
   if (running_tasks > 0) {
     clauses.push_back(grace ? "its tasks are killed if they outlast " + FormatDuration(*grace)
                             : "its tasks finish first");
@@ -78,6 +78,11 @@ std::string Why(const policy::Drain& drain) {
   return drain.node_leaves ? "its node is leaving the cluster" : policy::Describe(drain.reason);
 }
 
+std::optional<policy::Millis> GraceOf(const policy::Drain& drain) {
+  if (!drain.kill_after_grace) return drain.kill_in;
+  return std::min(drain.grace, drain.kill_in.value_or(drain.grace));
+}
+
 const policy::Application* FindApplication(const policy::Snapshot& snapshot,
                                            const std::string& id) {
   return FindById(snapshot.applications, id);
@@ -89,7 +94,7 @@ std::string NameOf(const policy::Snapshot& snapshot, const std::string& id) {
   const auto namesakes =
       std::count_if(snapshot.applications.begin(), snapshot.applications.end(),
                     [&](const auto& other) { return other.name == application->name; });
-  return namesakes == 1 ? application->name : fmt::format("{} ({})", application->name, id);
+  return namesakes == 1 ? application->name : policy::Identify(*application);
 }
 
 std::string Describe(const policy::Resources& resources) {

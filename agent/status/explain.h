@@ -33,11 +33,14 @@ inline constexpr std::string_view kNodeLeaves = "node_leaves";
 [[nodiscard]] std::string ReasonInWords(const policy::Drain& drain);
 [[nodiscard]] std::string Why(const policy::Drain& drain);
 
+// After which its tasks are killed, if they are.
+[[nodiscard]] std::optional<policy::Millis> GraceOf(const policy::Drain& drain);
+
 // Null if it is not there.
 [[nodiscard]] const policy::Application* FindApplication(const policy::Snapshot& snapshot,
                                                          const std::string& id);
 
-// Its name, with the id where that alone would be unclear; the id if it has ended.
+// Its name, with its user and id where that alone would be unclear; the id if it has ended.
 [[nodiscard]] std::string NameOf(const policy::Snapshot& snapshot, const std::string& id);
 
 // "2 cores, 4 GiB"

@@ -24,6 +24,9 @@ std::map<std::string, policy::Standing> IdealStandings(const policy::Settings& s
                                                        policy::Snapshot snapshot) {
   constexpr policy::Millis kBeyondAnyTimeout = std::chrono::years(50);
   snapshot.single_look = true;
+  std::erase_if(snapshot.controls, [](const policy::Control& control) {
+    return control.kind != policy::Control::Kind::kCordon;
+  });
   for (policy::Application& application : snapshot.applications) {
     application.fixed.clear();
     application.other_plan = false;
@@ -59,38 +62,15 @@ std::optional<Hindrance> HindranceOf(const ApplicationRow& row) {
   return row.agent == AgentState::kDryRun ? Hindrance::kDryRun : Hindrance::kOther;
 }
 
-// Returns those that withhold executors, with the most first.
-std::vector<const ApplicationRow*> FindWithholders(
-    const std::map<std::string, policy::Standing>& ideal, std::vector<ApplicationRow>& rows) {
-  std::vector<const ApplicationRow*> withholders;
-  if (std::ranges::none_of(rows, &ApplicationRow::StaysBelowShare)) return withholders;
+void CountWithheld(std::vector<ApplicationRow>& rows) {
+  if (std::ranges::none_of(rows, &ApplicationRow::StaysBelowShare)) return;
   for (ApplicationRow& row : rows) {
     if (!row.hindrance) continue;
     const int kept = row.hindrance == Hindrance::kMinExecutors
                          ? std::min(row.standing.held, row.application.min_executors)
                          : row.standing.held;
-    row.withheld = std::max(kept - ideal.at(row.application.id).target, 0);
-    if (row.withheld > 0) withholders.push_back(&row);
+    row.withheld = std::max(kept - row.share, 0);
   }
-  std::ranges::sort(withholders, {},
-                    [](const auto* row) { return std::pair(-row->withheld, row); });
-  return withholders;
-}
-
-// By the id of the beneficiary.
-std::map<std::string, Donors> FindDonors(const Reading& reading) {
-  const policy::Snapshot& snapshot = reading.input.snapshot;
-  std::map<std::string, Donors> donors;
-  for (const policy::Application& application : snapshot.applications) {
-    for (const policy::Executor& executor : application.executors) {
-      if (!executor.draining) continue;
-      donors[executor.draining->beneficiary].draining.insert(NameOf(snapshot, application.id));
-    }
-  }
-  for (const policy::Drain& drain : reading.decision.drains) {
-    donors[drain.beneficiary].chosen.insert(NameOf(snapshot, drain.application));
-  }
-  return donors;
 }
 
 void AddHoldings(const Amounts& a_node, ApplicationRow& row) {
@@ -117,21 +97,17 @@ void AddApplications(const Reading& reading, Status& status) {
   const snapshot::DecisionInput& input = reading.input;
   const policy::Snapshot& snapshot = input.snapshot;
   const auto ideal = IdealStandings(input.settings, snapshot);
-  std::map<std::string, Donors> donors = FindDonors(reading);
   const Amounts a_node = snapshot.nodes.empty() ? Amounts() : AmountsOf(snapshot.nodes[0].capacity);
   for (const policy::Standing& standing : reading.decision.standings) {
     ApplicationRow& row = status.applications.emplace_back(RowOf(input, standing));
     row.label = NameOf(snapshot, standing.application);
     row.consumer = policy::Place(input.settings, row.application).consumer;
-    const policy::Standing& at_share = ideal.at(standing.application);
-    row.share = std::min(at_share.target, at_share.wanted);
+    row.share = ideal.at(standing.application).target;
     row.hindrance = HindranceOf(row);
     AddHoldings(a_node, row);
   }
-  const auto withholders = FindWithholders(ideal, status.applications);
-  for (ApplicationRow& row : status.applications) {
-    row.sentences = DescribeApplication(row, donors[row.application.id], withholders);
-  }
+  CountWithheld(status.applications);
+  DescribeApplications(reading, status.applications);
 }
 
 void AddHosts(const policy::Snapshot& snapshot, Status& status) {

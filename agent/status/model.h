@@ -10,6 +10,7 @@
 #include "agent/snapshot/input.h"
 #include "agent/status/amounts.h"
 #include "agent/status/explain.h"
+#include "agent/status/waits.h"
 
 namespace giveway::status {
 
@@ -17,8 +18,9 @@ namespace giveway::status {
 struct Reading {
   snapshot::DecisionInput input;
   policy::Decision decision;
-  std::string config_hash;  // that the agents' own were compared with, if any
-  bool partial = false;     // the manager hides some applications from this reader
+  std::string config_hash;             // that the agents' own were compared with, if any
+  bool partial = false;                // the manager hides some applications from this reader
+  std::map<std::string, Wait> delays;  // by application id; see DelayOf
 };
 
 struct ApplicationSentences {
@@ -53,7 +55,7 @@ struct ApplicationRow {
   snapshot::AgentState agent = snapshot::AgentState::kNone;
 
   // The rest is Summarize's.
-  std::string label;     // its name, with the id where that alone would be unclear
+  std::string label;     // its name, with its user and id where that alone would be unclear
   std::string consumer;  // empty: it shares as its user, at the top
   int draining = 0;      // executors of its default profile
   int share = 0;         // of those, if every application gave way at once and at no cost
@@ -64,6 +66,7 @@ struct ApplicationRow {
   ApplicationSentences sentences;
   std::string cause;                        // of `sentences.waiting`, as a name that stays
   std::vector<std::string> behind;          // the ids of the applications that it waits for
+  std::optional<policy::Millis> expected;   // until that cause ends, if that is known
   std::optional<policy::Millis> short_for;  // set by whoever sees more than one reading
 
   [[nodiscard]] const std::string& Name() const {
@@ -75,12 +78,13 @@ struct ApplicationRow {
   [[nodiscard]] bool Waits() const { return standing.held < standing.wanted; }
   // Even once the present decision is carried out.
   [[nodiscard]] bool StaysBelowShare() const { return standing.target < share; }
+  [[nodiscard]] bool StaysAboveShare() const { return standing.target > share; }
   [[nodiscard]] bool Short() const {
     return (standing.held == 0 && Wanted() > 0) || standing.held < share;
   }
 
   static void Fields(auto& self, auto&& field) {
-    constexpr std::size_t kLongestSentence = 600;
+    constexpr std::size_t kLongestSentence = 1200;
     field("id", Excerpt(self.application.id));
     field("name", Excerpt(self.Name()));
     field("user", Excerpt(self.application.user));
@@ -100,6 +104,7 @@ struct ApplicationRow {
     field("keeping", Excerpt(self.sentences.keeping, kLongestSentence));
     field("cause", self.cause);
     field("behind", self.behind);
+    field("expected_ms", self.expected);
   }
 };
 

@@ -82,6 +82,20 @@ Reading Replay(snapshot::DecisionInput input) {
   return {std::move(input), std::move(decision)};
 }
 
+void HearAgents(const board::Entries& entries, Reading& reading) {
+  for (policy::Standing& standing : reading.decision.standings) {
+    const auto entry = entries.find(standing.application);
+    if (entry == entries.end() || !entry->second.live) continue;
+    const board::Record& record = entry->second.record;
+    if (!standing.lasts && standing.cause == record.cause && standing.behind == record.behind) {
+      standing.lasts = record.lasts;
+    }
+    if (Wait delay = DelayOf(reading.input, standing, record); !delay.cause.empty()) {
+      reading.delays[standing.application] = std::move(delay);
+    }
+  }
+}
+
 Result<std::unique_ptr<Reader>> Reader::Open(const std::string& config_path,
                                              std::vector<std::string> manager_urls) {
   auto loaded = config::Load(config_path);
@@ -128,14 +142,7 @@ Result<Reading> Reader::Present() {
   Reading reading = Conclude(std::move(input));
   reading.config_hash = hash;
   reading.partial = view.partial;
-  // Only an application's own agent knows of its timers and back-off.
-  for (policy::Standing& standing : reading.decision.standings) {
-    const auto entry = entries.find(standing.application);
-    if (entry != entries.end() && entry->second.live && standing.held < standing.wanted &&
-        !entry->second.record.waiting.empty()) {
-      standing.waiting = entry->second.record.waiting;
-    }
-  }
+  HearAgents(entries, reading);
   return reading;
 }
 

@@ -14,6 +14,10 @@ namespace giveway::status {
 
 [[nodiscard]] Reading Replay(snapshot::DecisionInput input);
 
+// Adds what only an application's own agent knows: its timers and its back-off. A record can be
+// minutes old, so the reader's own reason stands wherever the two could disagree.
+void HearAgents(const board::Entries& entries, Reading& reading);
+
 class Reader {
  public:
   // With no `manager_urls`: the configuration's, or else those that this host's agents use.

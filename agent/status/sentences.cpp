@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "agent/config/quota.h"
+#include "agent/policy/cause.h"
 #include "agent/policy/identify.h"
 #include "common/text.h"
 
@@ -11,37 +14,71 @@ namespace {
 
 constexpr int kAsGoodAsUnlimited = 100'000;
 
-std::string ListNames(const std::set<std::string>& names) {
-  if (names.size() <= 2) return fmt::format("{}", fmt::join(names, " and "));
-  return fmt::format("{} and {} others", *names.begin(), names.size() - 1);
-}
-
-std::string WhyItWaits(const policy::Standing& standing, const Donors& donors) {
-  if (!donors.draining.empty()) {
-    return fmt::format("{} {} giving way to it", ListNames(donors.draining),
-                       donors.draining.size() == 1 ? "is" : "are");
+// The policy says "it has its share" where it finds nobody to take from. But it takes what cannot
+// be moved as given, and a row's share does not.
+void SquareWithShare(ApplicationRow& row) {
+  policy::Standing& standing = row.standing;
+  if (standing.cause != policy::cause::kHasItsShare && standing.cause != policy::cause::kNoDonor) {
+    return;
   }
-  if (standing.target <= standing.held) return standing.waiting;
-  return fmt::format(
-      "it is due {} more, {}{}{}", standing.target - standing.held,
-      donors.chosen.empty() ? "in room that is free" : "from " + ListNames(donors.chosen),
-      standing.waiting.empty() ? "" : ", and then ", standing.waiting);
+  if (row.StaysBelowShare() || standing.target == 0) {
+    standing.cause = policy::cause::kNoDonor;
+    standing.waiting = policy::cause::kNoDonorClause;
+  } else if (standing.held > row.share && standing.held >= standing.target) {
+    standing.cause = kAboveItsShare;
+    standing.waiting = "it holds more than its share";
+  } else {
+    standing.cause = policy::cause::kHasItsShare;
+    standing.waiting = "it has its share";
+  }
 }
 
-// The policy tells one obstacle of several, and an older agent names no user and no id.
-std::string WithWithholder(std::string reason, const Withholders& withholders) {
-  if (withholders.empty()) return reason;
-  const ApplicationRow& first = *withholders.front();
-  const policy::Application& application = first.application;
-  const std::string name = policy::Identify(application);
-  const bool named = reason.find(name + " gives nothing back") != std::string::npos ||
-                     reason.find(name + " is at its own minimum") != std::string::npos;
-  if (named) return reason;
-  return fmt::format("{}{}{} keeps {} above its share: {}", reason, reason.empty() ? "" : "; ",
-                     name, Count(first.withheld, "executor"),
-                     first.hindrance == Hindrance::kMinExecutors
-                         ? fmt::format("its minExecutors is {}", application.min_executors)
-                         : application.fixed);
+// Empty where the cause does not lie with the holder.
+std::string OwnReasonToKeep(const ApplicationRow& row) {
+  const int minimum = row.application.min_executors;
+  if (row.hindrance == Hindrance::kMinExecutors && minimum >= row.standing.target) {
+    return fmt::format("its minExecutors is {}", minimum);
+  }
+  return row.standing.keeping;
+}
+
+// `waiter` stays below its share, and may be null.
+std::string WhyItKeeps(const ApplicationRow& row, const ApplicationRow* waiter) {
+  if (row.standing.held <= row.share) return "";
+  const int due_back = row.standing.held - row.standing.target;
+  const std::string gives = due_back > 0 ? fmt::format("it is due to give {} back", due_back) : "";
+  if (!row.StaysAboveShare()) return gives;
+  std::string why = OwnReasonToKeep(row);
+  if (why.empty() && waiter != nullptr) {
+    why = fmt::format("{} is below its share, but {}", policy::Identify(waiter->application),
+                      waiter->standing.waiting);
+  }
+  if (why.empty()) why = "nobody who is below their share waits for what it holds";
+  return gives.empty() ? why : gives + ", and then " + why;
+}
+
+// The one that stays furthest above its share, or first of all one that cannot give way; or null.
+const ApplicationRow* ChiefHolder(const std::vector<ApplicationRow>& rows) {
+  const auto chief = std::ranges::max_element(rows, {}, [](const ApplicationRow& row) {
+    return std::pair(row.withheld, std::min(row.standing.held, row.standing.target) - row.share);
+  });
+  const bool found =
+      chief != rows.end() && chief->standing.held > chief->share && chief->StaysAboveShare();
+  return found ? &*chief : nullptr;
+}
+
+// The policy tells one obstacle of several, and some of them name nobody.
+void NameTheHolder(const ApplicationRow& holder, ApplicationRow& row) {
+  const std::string& id = holder.application.id;
+  const bool named = std::ranges::count(row.behind, id) > 0;
+  if (named ? row.standing.behind == row.behind : holder.withheld == 0 && !row.behind.empty())
+    return;
+  const std::string why = OwnReasonToKeep(holder);
+  row.sentences.waiting += fmt::format(
+      "; {} keeps {} above its share{}{}", policy::Identify(holder.application),
+      Count(std::min(holder.standing.held, holder.standing.target) - holder.share, "executor"),
+      why.empty() ? "" : ": ", why);
+  if (!named) row.behind.push_back(id);
 }
 
 std::string DescribeHoldings(const ApplicationRow& row, const std::string& wants) {
@@ -64,20 +101,13 @@ std::string MemoryOf(const policy::Resources& part, const policy::Resources& who
   return FormatBytes(part.memory_mib << 20) + " of " + FormatBytes(whole.memory_mib << 20);
 }
 
-}  // namespace
-
-ApplicationSentences DescribeApplication(const ApplicationRow& row, const Donors& donors,
-                                         const Withholders& withholders) {
+ApplicationSentences SentencesOf(const ApplicationRow& row) {
   using snapshot::AgentState;
   ApplicationSentences sentences{.wants = "?", .agent = InWords(row.agent)};
   if (const auto wanted = row.Wanted()) {
     sentences.wants = *wanted >= kAsGoodAsUnlimited ? "all" : std::to_string(*wanted);
   }
   sentences.holdings = DescribeHoldings(row, sentences.wants);
-  if (row.Waits()) sentences.waiting = WhyItWaits(row.standing, donors);
-  if (row.Waits() && row.StaysBelowShare()) {
-    sentences.waiting = WithWithholder(std::move(sentences.waiting), withholders);
-  }
   if (row.agent == AgentState::kOtherPlan) {
     sentences.agent = "other configuration";
     sentences.not_sharing = "its agent has another configuration";
@@ -85,6 +115,27 @@ ApplicationSentences DescribeApplication(const ApplicationRow& row, const Donors
     sentences.not_sharing = row.application.fixed;
   }
   return sentences;
+}
+
+}  // namespace
+
+void DescribeApplications(const Reading& reading, std::vector<ApplicationRow>& rows) {
+  std::ranges::for_each(rows, SquareWithShare);
+  const ApplicationRow* holder = ChiefHolder(rows);
+  const auto waiter = std::ranges::find_if(
+      rows, [](const ApplicationRow& row) { return row.Waits() && row.StaysBelowShare(); });
+  for (ApplicationRow& row : rows) {
+    row.sentences = SentencesOf(row);
+    row.sentences.keeping = WhyItKeeps(row, waiter == rows.end() ? nullptr : &*waiter);
+    const auto delay = reading.delays.find(row.application.id);
+    Wait wait = DescribeWait(reading.input, row.standing,
+                             delay == reading.delays.end() ? Wait() : delay->second);
+    row.sentences.waiting = std::move(wait.sentence);
+    row.cause = std::move(wait.cause);
+    row.behind = std::move(wait.behind);
+    row.expected = wait.expected;
+    if (holder != nullptr && row.Waits() && row.StaysBelowShare()) NameTheHolder(*holder, row);
+  }
 }
 
 std::vector<std::string> DescribeSlots(const ApplicationRow& row, std::string_view verb) {

@@ -52,7 +52,7 @@ def test_my_share_my_wait_my_cache_and_my_reclaims():
     assert shown.facts == {
         "Your share": "alice holds 4 of 16 cores, beside 1 other user",
         "This kernel": "holds 1 executor of 2 cores and 4 GiB, and wants 9",
-        "Waiting": "it is due 2 more, from etl, and then it has its share",
+        "Waiting": "it is due 2 more, from etl (user bob, id app-etl), and then it has its share",
         "Cache": "3 of 8 partitions parked on disk until they are read",
     }
     others, given = shown.tables

@@ -80,6 +80,8 @@ void TakeOutDrift(Record& record) {
   application.notice.past_use = 0;
   for (policy::Turn& turn : application.notice.turns) turn.length = turn.waited = {};
   record.waiting.clear();
+  record.cause.clear();
+  record.behind.clear();
   record.prices.clear();
   for (policy::Reclaim& reclaim : record.reclaims) {
     reclaim = {.number = reclaim.number, .state = reclaim.state, .lost_bytes = reclaim.lost_bytes};
@@ -111,11 +113,13 @@ Record Aged(Record record, Millis elapsed) {
   if (auto& preemption_request = record.application.preemption_request) {
     preemption_request->within = std::max(preemption_request->within - elapsed, Millis{0});
   }
+  if (record.lasts) record.lasts = std::max(*record.lasts - elapsed, Millis{0});
   return record;
 }
 
 Difference Compare(Record before, Record after) {
   before.sequence = after.sequence;
+  before.lasts = after.lasts;
   const bool on_time = Agree(TakeOutClocks(before), TakeOutClocks(after));
   if (on_time && DigestOf(before) == DigestOf(after)) return Difference::kNone;
 
@@ -125,9 +129,11 @@ Difference Compare(Record before, Record after) {
       TakesASlotBack(before.application, after.application)) {
     return Difference::kSubstance;
   }
+  const bool same_cause = before.cause == after.cause;
   TakeOutDrift(before);
   TakeOutDrift(after);
-  return DigestOf(before) == DigestOf(after) ? Difference::kDrift : Difference::kSubstance;
+  if (DigestOf(before) != DigestOf(after)) return Difference::kSubstance;
+  return same_cause ? Difference::kDrift : Difference::kCause;
 }
 
 }  // namespace giveway::board

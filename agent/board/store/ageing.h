@@ -12,6 +12,7 @@ namespace giveway::board {
 enum class Difference {
   kNone,
   kDrift,  // in figures that move all the time; they bear on which executor goes, not on whether
+  kCause,  // of its wait, which people read and no decision does
   kSubstance,
 };
 

@@ -18,6 +18,8 @@ using policy::Millis;
 constexpr Millis kLeastBetweenRecords = kQuietPeriod * 9 / 10;
 // What drifting figures may cost: records delivered each second, to all agents together.
 constexpr std::int64_t kDriftDeliveries = 200;
+// Likewise for new causes of waits. Readers work out most causes for themselves.
+constexpr std::int64_t kCauseDeliveries = 1000;
 
 class StoreBoard final : public Board {
  public:
@@ -116,8 +118,10 @@ class StoreBoard final : public Board {
       const Millis age = session_.Since(sent_->at);
       const Difference difference = Compare(Aged(record_, age), record);
       if (difference == Difference::kNone) return true;
-      const bool drift = difference == Difference::kDrift;
-      if (age < (drift ? DriftPeriod() : kLeastBetweenRecords)) return false;
+      const bool drift = difference != Difference::kSubstance;
+      const auto deliveries =
+          difference == Difference::kCause ? kCauseDeliveries : kDriftDeliveries;
+      if (age < (drift ? PeriodFor(deliveries) : kLeastBetweenRecords)) return false;
       news = drift ? News::kNone : News::kChange;
     }
     record.sequence = record_.sequence + 1;
@@ -145,11 +149,11 @@ class StoreBoard final : public Board {
   }
 
   // Spread by key, or agents that started together would all write together.
-  [[nodiscard]] Millis DriftPeriod() const {
+  [[nodiscard]] Millis PeriodFor(std::int64_t deliveries) const {
     const std::int64_t agents = session_.cache.Size();
     const auto percent = static_cast<std::int64_t>(50 + DigestOf(OwnKey()) % 100);
     return std::max(kLeastBetweenRecords,
-                    Millis{1000 * agents * agents / kDriftDeliveries * percent / 100});
+                    Millis{1000 * agents * agents / deliveries * percent / 100});
   }
 
   Session session_;

@@ -93,7 +93,9 @@ void History::TimeOffer(ApplicationState& application, PastDemand& past) {
   }
   application.passed_over = past.passed_over_until.has_value();
   application.in_doubt = past.strikes > 0 && application.held == past.stuck_at;
-  if (past.passed_over_until) timer_.SetWithin(*past.passed_over_until - now);
+  if (!past.passed_over_until) return;
+  application.passed_over_for = *past.passed_over_until - now;
+  timer_.SetWithin(*application.passed_over_for);
 }
 
 // One agent's evidence counts for all, or each newly started one would make the same fruitless

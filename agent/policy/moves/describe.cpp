@@ -1,9 +1,24 @@
 // The policy's reasons, in words.
+#include <algorithm>
+
 #include "agent/policy/decision.h"
 #include "agent/policy/identify.h"
 #include "agent/policy/moves/obstacle.h"
 
 namespace giveway::policy {
+namespace {
+
+std::string WhyNoNode(const ApplicationState& taker, const Cluster& cluster) {
+  if (std::ranges::all_of(cluster.nodes,
+                          [](const NodeState& node) { return node.source->leaving; })) {
+    return "the cluster has no live node that takes new executors";
+  }
+  if (!taker.placeable) return "no node has the resources that its executor asks for";
+  return "no node that it may use is large enough for its executor, beside the drivers and other "
+         "load that cannot give way";
+}
+
+}  // namespace
 
 std::string Identify(const Application& application) {
   const std::string& name = application.name.empty() ? application.id : application.name;
@@ -35,72 +50,99 @@ std::string Describe(Reason reason) {
   return {};
 }
 
-std::string Describe(const Obstacle& obstacle, const Cluster& cluster) {
+std::string WhyFixed(const Application& application) {
+  return application.fixed.empty() ? "its demand is unknown" : application.fixed;
+}
+
+Description Describe(const Obstacle& obstacle, int subject, const Settings& settings,
+                     const Cluster& cluster) {
   static const Application kNobody;
   const Application& other =
       obstacle.application == kNone ? kNobody : *cluster.applications[obstacle.application].source;
-  const std::string& name = other.name.empty() ? other.id : other.name;
+  const std::string name = obstacle.application == subject ? "it" : Identify(other);
   const std::string detail(obstacle.detail);
+  const auto then_a_turn = [&](const std::string& which) {
+    return settings.turn > Millis{0} ? "; it waits for its turn" + which
+                                     : ", and turns are switched off";
+  };
   using enum Obstacle::Kind;
   switch (obstacle.kind) {
     case kNoNode:
-      return "no node that it may use is large enough for its executor, beside the drivers and "
-             "other load that cannot give way";
+      return {"no_node", WhyNoNode(cluster.applications[subject], cluster)};
     case kHasItsShare:
-      return "it has its share";
+      return {cause::kHasItsShare, "it has its share"};
+    case kNoDonor:
+      return {cause::kNoDonor, std::string(cause::kNoDonorClause)};
     case kWarm:
-      return name + " ran something in the last minutes, and keeps one executor for its next job";
+      return {"warm_executor",
+              name + " ran something in the last minutes, and keeps one executor for its next job"};
     case kWouldNotPay:
-      return "its present work will be over before another executor could be of use";
+      return {"would_not_pay",
+              "its present work will be over before another executor could be of use"};
     case kBorrowOnly:
-      return "it is borrow-only, and others want the room";
+      return {"borrow_only", "it is borrow-only, and others hold the room"};
     case kGuarantees:
-      return "the room is guaranteed to others";
+      return {"guaranteed_to_others",
+              "the room is guaranteed to others" + (name.empty() ? "" : ", such as " + name)};
     case kLastExecutors:
-      return "the others are down to their last executors or to their shares; it waits for its "
-             "turn";
+      return {cause::kTurnAmongUsers,
+              "the others are down to their last executors or to their shares" + then_a_turn("") +
+                  (name.empty() || settings.turn <= Millis{0} ? "" : ", behind " + name)};
     case kOwnApplications:
-      return "its user has executors in other applications; it waits for its turn among those";
+      return {cause::kTurnWithinUser,
+              "its user also runs " + name + then_a_turn(" among that user's applications")};
     case kNoSingleNode:
-      return "what others could give back does not add up to its executor on any one node";
+      return {"no_single_node",
+              "what others could give back does not add up to its executor on any one node"};
     case kLeavingNode:
-      return "what " + name + " could give back is on a node that is leaving";
+      return {"leaving_node", "what " + name + " could give back is on a node that is leaving"};
     case kOtherPlan:
-      return "its agent has another configuration";
+      return {cause::kOtherConfiguration, "its agent has another configuration"};
     case kFixedDonor:
-      return Identify(other) + " gives nothing back: " +
-             (other.fixed.empty() ? "its demand is unknown" : other.fixed);
+      return {cause::kFixedDonor, name + " gives nothing back: " + WhyFixed(other)};
     case kDonorMinimum:
-      return Identify(other) + " is at its own minimum of executors";
+      return {"donor_at_minimum", name + " is at its own minimum of executors"};
     case kNoFacts:
-      return "nothing is known yet about the executors of " + name;
+      return {"no_facts", "nothing is known yet about an executor that " + name + " holds"};
     case kPinned:
-      return name + " cannot give an executor back now: " + detail;
+      return {"pinned", name + " cannot give an executor back now: " + detail};
     case kInVain:
-      return "what " + name + " gave it kept coming back, so that has stopped until demand changes";
+      return {"in_vain", "what " + name +
+                             " gave up kept coming back, so that has stopped until demand changes"};
     case kIdleTimeout:
-      return name + " has not been idle for long enough";
+      return {"idle_timeout", name + " has not been idle for long enough"};
     case kLimit:
-      return detail.empty() ? "the rest of the room is owned by others and not lent"
-                            : "the consumer " + detail + " is at its limit";
+      return {"limit", detail.empty() ? "the rest of the room is owned by others and not lent"
+                                      : "the consumer " + detail + " is at its limit"};
     case kWouldLoseData:
-      return name + (other.keeps.irreplaceable_cache
-                         ? " would lose a local checkpoint"
-                         : " would lose cached or shuffle data, and lose_cache is off");
+      return {"would_lose_data",
+              name + (other.keeps.irreplaceable_cache
+                          ? " would lose a local checkpoint"
+                          : " would lose cached or shuffle data, and lose_cache is off")};
     case kOlderWouldTakeIt:
-      return "freed room would go to " + Identify(other) + ", which is older and cannot be capped";
+      return {"older_would_take_it",
+              "freed room would go to " + name + ", which is older and cannot be capped"};
     case kDemandIsNew:
-      return "its demand has not lasted long enough";
+      return {cause::kDemandIsNew, "its demand has not lasted long enough"};
     case kNodeMayCome:
-      return "a new node may be on its way, so nothing is reclaimed for it until node_wait is over";
+      return {
+          cause::kNodeMayCome,
+          "a new node may be on its way, so nothing is reclaimed for it until node_wait is over"};
     case kDrainBound:
-      return "more follows when the reclaims under way have ended";
+      return {cause::kDrainBound,
+              "nothing more is reclaimed for it until the reclaims under way have ended"};
     case kOneAtATime:
-      return "more follows when it has taken the room that it was given";
-    case Obstacle::Kind::kPreemptionRequest:
-      return "the manager wants executors back from it";
-    case Obstacle::Kind::kPassedOver:
-      return "it did not use the room that it was given, so it is passed over for a while";
+      return {"one_at_a_time",
+              "nothing more is reclaimed for it until it has taken the room that it is given"};
+    case kPreemptionRequest: {
+      const auto& request = cluster.applications[subject].source->preemption_request;
+      return {"preemption_request", request && request->predicted
+                                        ? "the manager is expected to want executors back from it"
+                                        : "the manager wants executors back from it"};
+    }
+    case kPassedOver:
+      return {"passed_over",
+              "it did not use the room that it was given, so it is passed over for a while"};
   }
   return {};
 }

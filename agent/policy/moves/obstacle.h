@@ -1,8 +1,10 @@
 // Why an application gets no more than the decision gives it.
 #pragma once
 
+#include <optional>
 #include <string>
 
+#include "agent/policy/cause.h"
 #include "agent/policy/state/cluster.h"
 
 namespace giveway::policy {
@@ -12,6 +14,7 @@ struct Obstacle {
   enum class Kind {
     kNoNode,
     kHasItsShare,
+    kNoDonor,
     kWarm,
     kBorrowOnly,
     kGuarantees,
@@ -39,15 +42,27 @@ struct Obstacle {
   };
 
   Kind kind = Kind::kNoNode;
-  int application = kNone;  // the other one that it is about
-  std::string_view detail;  // a consumer's path, or a plugin's words
+  int application = kNone;      // the other one that it is about
+  std::string_view detail;      // a consumer's path, or a plugin's words
+  std::optional<Millis> lasts;  // until its time-out or its turn is over
 
+  // Of two of one kind, the one that ends sooner is told.
   void Raise(const Obstacle& other) {
-    if (other.kind > kind) *this = other;
+    const bool sooner = other.lasts && (!lasts || *other.lasts < *lasts);
+    if (other.kind > kind || (other.kind == kind && sooner)) *this = other;
   }
 };
 
-// As a clause for an operator.
-[[nodiscard]] std::string Describe(const Obstacle& obstacle, const Cluster& cluster);
+struct Description {
+  std::string_view cause;  // a name that stays, and that docs/reference/causes.md explains
+  std::string clause;      // for an operator
+};
+
+// The application `subject` is called "it", and any other by its name, user and id.
+[[nodiscard]] Description Describe(const Obstacle& obstacle, int subject, const Settings& settings,
+                                   const Cluster& cluster);
+
+// Of one that cannot be capped or drained.
+[[nodiscard]] std::string WhyFixed(const Application& application);
 
 }  // namespace giveway::policy

@@ -254,6 +254,10 @@ Moves PlanMoves(const Settings& settings, bool single_look, Cluster& cluster, Ti
   Draft draft{.settings = settings, .paced = !single_look, .cluster = cluster, .timer = timer};
   GiveUpLeavingNodes(draft);
   Planner(draft).Run();
+  for (const Promise& promise : draft.promises) {
+    std::vector<int>& awaited = draft.moves.outcomes[promise.beneficiary].awaited;
+    awaited.insert(awaited.end(), promise.victims.begin(), promise.victims.end());
+  }
   return std::move(draft.moves);
 }
 

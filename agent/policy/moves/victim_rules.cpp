@@ -157,8 +157,25 @@ bool VictimRules::MayLose(const Victim& victim, Obstacle& obstacle) const {
   const Millis left = donor.work->busy_for - 2 * state.data.facts->age;
   if (left <= 0ms) return true;
   timer_.SetWithin(left);
-  obstacle.Raise({kLastExecutors});
+  obstacle.Raise({.kind = kLastExecutors, .application = state.application, .lasts = left});
   return false;
+}
+
+std::optional<Obstacle> VictimRules::WhyItStays(int executor) const {
+  const ExecutorState& state = cluster_.executors[executor];
+  const ApplicationState& donor = cluster_.applications[state.application];
+  if (state.data.node_leaves) return Obstacle{kLeavingNode, state.application};
+  Obstacle obstacle;
+  if (CanDrain(executor, obstacle)) {
+    std::ignore = IfIdle({}, executor, obstacle);
+    ExecutorData data = state.data;
+    const std::int64_t disk = data.facts->free_disk_bytes.value_or(kUnlimited);
+    if (obstacle.kind == kNoNode && !MayLose(donor) &&
+        PeerCapacity(donor.peers).Leave(data, disk).lost_bytes > 0) {
+      obstacle = {kWouldLoseData, state.application};
+    }
+  }
+  return obstacle.kind == kNoNode ? std::nullopt : std::optional(obstacle);
 }
 
 bool VictimRules::SameUser(const Need& need, const ApplicationState& donor) const {
@@ -211,7 +228,7 @@ std::optional<Victim> VictimRules::IfIdle(const Need& need, int executor,
                   .reach = warm ? Reach::kWarm : Reach::kSpare};
   }
   timer_.SetWithin(left);
-  obstacle.Raise({warm && !takes_warm ? kWarm : kIdleTimeout, state.application});
+  obstacle.Raise({warm && !takes_warm ? kWarm : kIdleTimeout, state.application, {}, left});
   return std::nullopt;
 }
 
@@ -221,7 +238,9 @@ std::optional<Victim> VictimRules::ByShare(const Need& need, const Amount& gain,
   const ShareTree& tree = cluster_.pools[pool].tree;
   const Verdict verdict = tree.Judge(need.leaf, gain, leaf, loss);
   if (verdict == Verdict::kProtected) {
-    if (need.first && tree.BorrowsAt(need.leaf, gain) == kNone) obstacle.Raise({kGuarantees});
+    if (need.first && tree.BorrowsAt(need.leaf, gain) == kNone) {
+      obstacle.Raise({kGuarantees, tree[leaf].application});
+    }
     return std::nullopt;
   }
   // Between users, the first and the last executor are the user's. Within one, an application's.
@@ -253,7 +272,7 @@ std::optional<Victim> VictimRules::ByShare(const Need& need, const Amount& gain,
   if (last && need.turn)
     return Victim{.reason = Reason::kTurn, .reach = Reach::kLast, .stops = true};
   if (last || (!siblings && !tree.HoldsMoreThanFloor(leaf))) {
-    obstacle.Raise({same_user ? kOwnApplications : kLastExecutors});
+    obstacle.Raise({same_user ? kOwnApplications : kLastExecutors, tree[leaf].application});
     return std::nullopt;
   }
   victim.reach = Reach::kBelowShare;
@@ -330,7 +349,10 @@ std::optional<Victim> VictimRules::Permit(const Need& need, const Amount& gain, 
     if (victim->stops && victim->reach == Reach::kLast &&
         (!cluster_.first_rules || role == Role::kAnchor) &&
         !HasLasted(executor, TurnOf(*victim, need))) {
-      obstacle.Raise({SameUser(need, donor) ? kOwnApplications : kLastExecutors});
+      std::optional<Millis> left = TurnOf(*victim, need);
+      if (left) *left -= state.data.facts->age;
+      obstacle.Raise(
+          {SameUser(need, donor) ? kOwnApplications : kLastExecutors, state.application, {}, left});
       victim.reset();
     }
   }

@@ -93,6 +93,8 @@ class VictimRules {
   [[nodiscard]] bool AtDrainBound(const ApplicationState& donor) const;
   [[nodiscard]] static bool MayLose(const ApplicationState& donor);
   [[nodiscard]] bool MayLose(const Victim& victim, Obstacle& obstacle) const;
+  // The rule about the executor itself that keeps it, if there is one. It only serves to explain.
+  [[nodiscard]] std::optional<Obstacle> WhyItStays(int executor) const;
 
  private:
   [[nodiscard]] std::optional<Victim> IfIdle(const Need& need, int executor,

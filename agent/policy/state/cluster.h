@@ -104,6 +104,7 @@ struct ApplicationState {
   Millis unserved_for{0};  // since it last grew
   bool in_doubt = false;   // it has left room unused
   bool passed_over = false;
+  std::optional<Millis> passed_over_for;  // still, if the observer itself saw it leave room unused
   int past_use = 0;
   int turns_waited = 0;
   std::vector<int> refuses;  // beneficiaries; kNone for limits and headroom

@@ -31,7 +31,7 @@ TEST(Users, FurtherApplicationsGetNothingBeyondTheirUsersShare) {
   world.DryRun();
   EXPECT_EQ(world.Of("solo").target, 5);
   EXPECT_EQ(TargetOfUser(world, "hog"), 5);
-  EXPECT_THAT(world.Of("hog12").waiting, HasSubstr("its user has executors in other applications"));
+  EXPECT_THAT(world.Of("hog12").waiting, HasSubstr("its user also runs hog1 (user hog)"));
 
   world.snapshot.first_rules = true;
   world.DryRun();

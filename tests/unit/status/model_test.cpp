@@ -52,7 +52,8 @@ TEST(Status, SaysWhoGivesWay) {
   EXPECT_EQ(StatusOf(world).applications[1].sentences.waiting, "it is due 2 more, from a");
   donor.executors[0].draining = policy::Draining{.beneficiary = "b"};
   const Status status = StatusOf(world);
-  EXPECT_EQ(status.applications[1].sentences.waiting, "a is giving way to it");
+  EXPECT_THAT(status.applications[1].sentences.waiting,
+              testing::StartsWith("a is giving way to it"));
   EXPECT_EQ(status.applications[0].holds.at("cores"), 8);
   EXPECT_EQ(status.applications[0].due.at("cores"), 4);
 }
@@ -130,7 +131,7 @@ TEST(Withholding, TakesSomebodyWhoIsBelowTheirShare) {
   EXPECT_EQ(StatusOf(world).applications[0].withheld, 1);
 }
 
-TEST(Withholding, IsNamedWhereTheWaitersOwnAgentGivesAnotherReason) {
+TEST(Withholding, IsNamedWhereThePolicyTellsAnotherObstacle) {
   World world(8);
   policy::Application& holder = World::Give(world.Add("app-1", 4), 4);
   holder.user = "bob";
@@ -141,6 +142,7 @@ TEST(Withholding, IsNamedWhereTheWaitersOwnAgentGivesAnotherReason) {
   EXPECT_EQ(Summarize(reading).applications[1].sentences.waiting,
             "app-1 (user bob) is at its own minimum of executors");
   reading.decision.standings[1].waiting = "it is passed over";
+  reading.decision.standings[1].behind.clear();
   EXPECT_EQ(Summarize(reading).applications[1].sentences.waiting,
             "it is passed over; app-1 (user bob) keeps 2 executors above its share: its "
             "minExecutors is 4");
