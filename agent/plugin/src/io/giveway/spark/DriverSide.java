@@ -84,6 +84,7 @@ final class DriverSide implements DriverPlugin {
       threads.addAll(driver.start());
       threads.add(Background.start("endpoint", () -> serve(driver)));
       Background.guard("watch for Connect clients", () -> SlotSharing.watch(spark, settings));
+      Background.guard("tab in Spark's UI", () -> driver.addTab(spark));
     } catch (Throwable why) {
       StandAside.announce(why);
       releaseAgent();

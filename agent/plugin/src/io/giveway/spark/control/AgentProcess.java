@@ -106,5 +106,6 @@ public final class AgentProcess {
   private void error(String why) {
     if (!why.equals(lastError)) StandAside.announce(why);
     lastError = why;
+    server.noteFaultOfAgent(why);
   }
 }

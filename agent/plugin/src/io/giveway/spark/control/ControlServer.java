@@ -53,6 +53,10 @@ public final class ControlServer {
     return lastReportMs;
   }
 
+  void noteFaultOfAgent(String why) {
+    driver.agentStatus.noteFault(why);
+  }
+
   /** Writes the control file, unless it is there: cleaners of /tmp remove old files. */
   public void advertise(boolean evenIfPresent) throws IOException {
     if (!evenIfPresent && Files.exists(controlFile)) return;
@@ -101,6 +105,9 @@ public final class ControlServer {
         return new Message().with("count", driver.changed.await(seen, EVENT_WAIT_MS));
       case "POST /v1/orders":
         driver.obey(body(exchange));
+        return new Message();
+      case "POST /v1/display":
+        driver.agentStatus.receive(body(exchange));
         return new Message();
       default:
         throw new IllegalArgumentException("no such route");

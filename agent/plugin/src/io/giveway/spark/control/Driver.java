@@ -10,12 +10,15 @@ import io.giveway.spark.drain.Lease;
 import io.giveway.spark.drain.Ledger;
 import io.giveway.spark.drain.Unparking;
 import io.giveway.spark.internals.Internals;
+import io.giveway.spark.internals.RemovalReasons;
 import io.giveway.spark.managers.Application;
 import io.giveway.spark.managers.Manager;
 import io.giveway.spark.slots.Cap;
 import io.giveway.spark.slots.Declined;
 import io.giveway.spark.slots.Slots;
 import io.giveway.spark.storage.Executors;
+import io.giveway.spark.ui.AgentStatus;
+import io.giveway.spark.ui.GivewayTab;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -24,6 +27,7 @@ public final class Driver implements Lease {
   private static final long LEASE_MS = 10_000;
   private static final long ENFORCE_EVERY_MS = 250;
   private static final long RETRY_AFTER_MS = 5_000;
+  private static final long TAB_WAITS_MS = 3_000; // a round, with a slow reading of the manager
   // Before Spark's default time-out, and long after its target has fallen. A minimum that held the
   // target up would have the manager replace a drained executor.
   private static final long KEEP_AFTER_IDLE_MS = 30_000;
@@ -42,6 +46,7 @@ public final class Driver implements Lease {
   final Ledger ledger;
   final Manager manager;
   final Application application;
+  final AgentStatus agentStatus;
   private final Events progress = new Events(); // worth waking the drains for
   private final Declined declined = new Declined(new StartingExecutors(this), Background::nowMs);
   private final Drainer drainer;
@@ -62,6 +67,7 @@ public final class Driver implements Lease {
     spark = new Internals(sparkContext, settings);
     activity = new Activity(changed, progress);
     queries = new Queries(changed);
+    agentStatus = new AgentStatus(changed, Background::nowMs, TAB_WAITS_MS);
     ledger = new Ledger(Background::nowMs, changed);
     slots = new Slots(spark.backend, spark.scheduler, settings.taskCores);
     drainer = new Drainer(
@@ -85,6 +91,10 @@ public final class Driver implements Lease {
     }
     threads.addAll(manager.start(application));
     return threads;
+  }
+
+  public void addTab(Object sparkContext) {
+    GivewayTab.attach(sparkContext, agentStatus, spark.blocks, unparking != null);
   }
 
   @Override
@@ -153,7 +163,18 @@ public final class Driver implements Lease {
     // After the recalls and the cap, since an executor that is let go ends at once.
     held = (List<?>) orders.get("holds");
     progress.signal();
-    drainer.start(orders.list("drains"));
+    List<Message> drains = orders.list("drains");
+    for (Message drain : drains) drain.with("removal", removal(drain, orders.part("removals")));
+    drainer.start(drains);
+  }
+
+  /** An agent of the first release gives no words for it. */
+  private static String removal(Message drain, Message removals) {
+    String given = removals.text(drain.text("executor"));
+    String beneficiary = drain.text("beneficiary");
+    if (!given.isEmpty()) return given;
+    return RemovalReasons.PREFIX + "gave it back" +
+        (beneficiary.isEmpty() ? "." : " for " + beneficiary + ".");
   }
 
   private String whyRecalled(Message recall) {

@@ -57,7 +57,8 @@ final class Report {
         .with("manager_kind", driver.manager.kind())
         .with("manager_settings", driver.manager.settings())
         .with("application", application)
-        .with("reclaims", reclaims);
+        .with("reclaims", reclaims)
+        .with("display_wanted", driver.agentStatus.onReport());
   }
 
   private Message application() {
@@ -89,6 +90,7 @@ final class Report {
                 .with("disk_blocks", settings.diskBlocksServed)
                 .with("irreplaceable_cache", !checkpoints.isEmpty() || Streams.contextIsActive()))
         .with("executors", executors())
+        .with("dropped_events", driver.spark.allocation.droppedEvents())
         .with("work", work());
   }
 

@@ -1,6 +1,7 @@
 package io.giveway.spark.control;
 
 import io.giveway.spark.common.Background;
+import io.giveway.spark.internals.RemovalReasons;
 import io.giveway.spark.slots.Declined;
 import java.util.Collection;
 import java.util.List;
@@ -41,6 +42,8 @@ final class StartingExecutors implements Declined.Executors {
 
   @Override
   public void end(String executor) {
-    driver.spark.backend.end(executor);
+    driver.spark.backend.end(executor,
+        RemovalReasons.PREFIX +
+            "declined it: the manager started it beyond the application's cap.");
   }
 }

@@ -30,6 +30,7 @@ final class LiveSpark implements Spark {
   private final Internals spark;
   private final String id;
   private final boolean nodeLeaves;
+  private final String removal;
   private final MovedOutput moved;
   private final Map<String, Long> outputSizes = new ConcurrentHashMap<>();
   private final Map<InetSocketAddress, Boolean> serviceAnswers = new HashMap<>();
@@ -41,6 +42,7 @@ final class LiveSpark implements Spark {
     spark = shared.spark;
     id = reclaim.executor;
     nodeLeaves = reclaim.nodeLeaves;
+    removal = reclaim.order.text("removal");
   }
 
   @Override
@@ -316,7 +318,7 @@ final class LiveSpark implements Spark {
   @Override
   public boolean end(Set<Long> running) {
     if (!spark.scheduler.giveUp(id, running, spark.backend)) return false;
-    spark.backend.end(id);
+    spark.backend.end(id, removal);
     return true;
   }
 

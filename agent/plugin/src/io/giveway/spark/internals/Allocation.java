@@ -32,6 +32,13 @@ public final class Allocation {
             }));
   }
 
+  /** Whether that queue has ever been full. Its listeners' counts may be wrong from then on. */
+  public boolean droppedEvents() {
+    Object metrics = path(spark, "listenerBus", "metrics", "metricRegistry");
+    Object dropped = call(metrics, "counter", "queue.executorManagement.numDroppedEvents");
+    return number(dropped, "getCount") > 0;
+  }
+
   /** Executors of the default profile that the pending and running tasks could use. */
   public int demand() {
     synchronized (manager) {

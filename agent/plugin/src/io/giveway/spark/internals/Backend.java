@@ -34,6 +34,7 @@ public final class Backend {
   private final Object spark;
   private final Object backend;
   private final boolean decommissions;
+  private final RemovalReasons reasons = new RemovalReasons();
 
   Backend(Object spark, boolean decommissions) {
     this.spark = spark;
@@ -204,8 +205,11 @@ public final class Backend {
   /**
    * Ends an executor that the scheduler has given up, and has the driver forget it at once instead
    * of seconds later. A frozen one ends only through the manager, which is asked until it answers.
+   * `why` is for Spark's UI and event log.
    */
-  public void end(String executor) {
+  public void end(String executor, String why) {
+    reasons.add(executor, why);
+    Background.guard("reason for a removal", () -> RewordingBus.install(spark, backend, reasons));
     Object ids = Reflect.seqOf(executor);
     boolean taken = confirms(call(backend, "doKillExecutors", ids));
     call(backend, "removeExecutor", executor, module("org.apache.spark.scheduler.ExecutorKilled"));

@@ -33,6 +33,14 @@ public final class BlockMaster {
     public final List<InetSocketAddress> parkedAt = new ArrayList<>(); // by executors that ended
   }
 
+  /** A cached partition that no executor holds, at one of the shuffle services that do. */
+  public static final class Parked {
+    public String name;
+    public int rdd;
+    public long bytes;
+    public InetSocketAddress service;
+  }
+
   private final Object spark;
   private final Object reference = path(Env.BLOCK_MANAGER.get(), "master", "driverEndpoint");
   private final Object master = Rpc.localEndpoint(".BlockManagerMasterEndpoint");
@@ -107,13 +115,34 @@ public final class BlockMaster {
       for (int partition : partitions) {
         Object block = create("org.apache.spark.storage.RDDBlockId", rdd, partition);
         List<Object> places = placesOf(block);
-        if (places.stream().anyMatch(at -> idOf((String) call(at, "executorId")) != null)) continue;
+        if (places.stream().anyMatch(this::isOfLiveExecutor)) continue;
         for (Object place : places) {
           Object status = blocksAt(place).get(block);
           if (status != null) sizes.put(partition, number(status, "diskSize"));
         }
       }
       return sizes;
+    });
+  }
+
+  public List<Parked> parked() {
+    return read(() -> {
+      List<Parked> all = new ArrayList<>();
+      for (Object service : items(call(servedBlocks(), "keys"))) {
+        if (isOfLiveExecutor(service)) continue;
+        blocksAt(service).forEach((block, status) -> {
+          List<Object> places = placesOf(block);
+          if (!holds(block, "isRDD") || !places.contains(service)) return;
+          if (places.stream().anyMatch(this::isOfLiveExecutor)) return;
+          Parked parked = new Parked();
+          parked.name = (String) call(block, "name");
+          parked.rdd = (Integer) call(block, "rddId");
+          parked.bytes = number(status, "diskSize");
+          parked.service = addressOfService(service);
+          all.add(parked);
+        });
+      }
+      return all;
     });
   }
 
@@ -152,6 +181,10 @@ public final class BlockMaster {
       }
     }
     return entry;
+  }
+
+  private boolean isOfLiveExecutor(Object place) {
+    return idOf((String) call(place, "executorId")) != null;
   }
 
   private Object idOf(String executor) {

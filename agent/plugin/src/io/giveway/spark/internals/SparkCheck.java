@@ -28,7 +28,7 @@ public final class SparkCheck {
           + " taskSetsByStageIdAndAttempt unschedulableTaskSetToExpiryTime",
       "scheduler.TaskSetManager taskInfos killedByOtherAttempt",
       "scheduler.DAGScheduler eventProcessLoop stageIdToStage shuffleIdToMapStage",
-      "scheduler.LiveListenerBus addToManagementQueue",
+      "scheduler.LiveListenerBus addToManagementQueue metrics",
       "ContextCleaner .referenceBuffer",
       "util.EventLoop .eventQueue",
       "rpc.netty.Dispatcher .endpoints .endpointRefs postLocalMessage",

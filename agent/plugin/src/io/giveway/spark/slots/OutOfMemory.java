@@ -1,5 +1,6 @@
 package io.giveway.spark.slots;
 
+import io.giveway.spark.internals.RemovalReasons;
 import java.util.regex.Pattern;
 
 /** Recognises a lack of memory in Spark's words for a failed task or a lost executor. */
@@ -11,6 +12,7 @@ public final class OutOfMemory {
   private OutOfMemory() {}
 
   public static boolean isSaidBy(String reason) {
-    return SIGNS.matcher(reason).find();
+    // Our own reasons hold other applications' names.
+    return !reason.startsWith(RemovalReasons.PREFIX) && SIGNS.matcher(reason).find();
   }
 }

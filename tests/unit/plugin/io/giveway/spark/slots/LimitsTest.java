@@ -77,9 +77,9 @@ final class LimitsTest {
              "termination reason: OOMKilled")) {
       assertTrue(OutOfMemory.isSaidBy(reason), reason);
     }
-    for (String reason :
-        List.of("Executor killed by driver.", "Command exited with code 143",
-            "Command exited with code 1520", "ZeroDivisionError at line 52", "no column ROOM_ID")) {
+    for (String reason : List.of("Executor killed by driver.", "Command exited with code 143",
+             "Command exited with code 1520", "ZeroDivisionError at line 52", "no column ROOM_ID",
+             "Giveway gave it back for OOM test: it is another application's turn.")) {
       assertEquals(false, OutOfMemory.isSaidBy(reason), reason);
     }
   }

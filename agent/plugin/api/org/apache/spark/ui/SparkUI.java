@@ -1,0 +1,3 @@
+package org.apache.spark.ui;
+
+public class SparkUI {}

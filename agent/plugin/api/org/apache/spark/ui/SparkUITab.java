@@ -1,0 +1,7 @@
+package org.apache.spark.ui;
+
+public abstract class SparkUITab {
+  public SparkUITab(SparkUI parent, String prefix) {}
+
+  public abstract int displayOrder();
+}
