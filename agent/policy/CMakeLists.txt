@@ -1,6 +1,6 @@
 giveway_library(giveway_policy
   SOURCES decide.cpp placement.cpp resources.cpp damping/history.cpp damping/payoff.cpp
-          damping/thrash_guard.cpp moves/caps.cpp moves/describe.cpp moves/draft.cpp
+          damping/thrash_guard.cpp moves/caps.cpp moves/controls.cpp moves/describe.cpp moves/draft.cpp
           moves/handover.cpp moves/leaving_nodes.cpp moves/lending.cpp moves/need.cpp
           moves/planner.cpp moves/preemption.cpp moves/queue.cpp moves/reasons.cpp
           moves/room.cpp moves/shown_demand.cpp moves/under_way.cpp moves/unplanned.cpp

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace giveway::policy {
 
@@ -36,5 +37,8 @@ struct Control {
 constexpr auto EnumNames(Control::Kind) {
   return std::to_array<std::string_view>({"pause", "protect", "cordon"});
 }
+
+// Null if sharing is not paused.
+[[nodiscard]] const Control* FindPause(const std::vector<Control>& controls);
 
 }  // namespace giveway::policy

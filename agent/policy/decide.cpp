@@ -5,6 +5,7 @@
 #include "agent/policy/damping/history.h"
 #include "agent/policy/damping/thrash_guard.h"
 #include "agent/policy/moves/caps.h"
+#include "agent/policy/moves/controls.h"
 #include "agent/policy/moves/lending.h"
 #include "agent/policy/moves/planner.h"
 #include "agent/policy/moves/preemption.h"
@@ -90,11 +91,26 @@ Decided StandBack(const std::string& why, const Snapshot& snapshot, const Cluste
   return decided;
 }
 
+// Not even a preemption request is heeded: Spark is to behave as it would without us.
+Decided Pause(const Control& pause, const Snapshot& snapshot, const Cluster& cluster,
+              const Memory& memory) {
+  Decided decided = StandBack(pause.set_by + " has paused sharing", snapshot, cluster, memory);
+  decided.decision.recalls = RecallsForPause(snapshot);
+  for (Standing& standing : decided.decision.standings) {
+    standing.overdue.clear();
+    if (!standing.waiting.empty()) standing.cause = "paused";
+  }
+  return decided;
+}
+
 }  // namespace
 
 Decided Decide(const Settings& settings, const Snapshot& snapshot, const Memory& memory) {
   const UnplannedExecutors unplanned(settings, snapshot);
   Cluster cluster = BuildState(settings, unplanned.Marked());
+  if (const Control* pause = FindPause(snapshot.controls)) {
+    return Pause(*pause, snapshot, cluster, memory);
+  }
   if (!snapshot.stale.empty()) return StandBack(snapshot.stale, snapshot, cluster, memory);
   if (!cluster.impossible.empty()) return StandBack(cluster.impossible, snapshot, cluster, memory);
 

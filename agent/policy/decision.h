@@ -86,11 +86,13 @@ struct Recall {
   std::string application;
   std::string executor;
   bool exchanged = false;  // its room is still needed, and another drain makes it sooner
+  std::string note;        // if not empty: why, for the ledger, where an operator is the cause
 
   static void Fields(auto& self, auto&& field) {
     field("application", self.application);
     field("executor", self.executor);
     field("exchanged", self.exchanged);
+    field("note", self.note);
   }
 };
 

@@ -102,6 +102,9 @@ Description Describe(const Obstacle& obstacle, int subject, const Settings& sett
       return {cause::kFixedDonor, name + " gives nothing back: " + WhyFixed(other)};
     case kDonorMinimum:
       return {"donor_at_minimum", name + " is at its own minimum of executors"};
+    case kProtected:
+      return {cause::kProtected,
+              name + " keeps its executors, because " + detail + " has protected it"};
     case kNoFacts:
       return {"no_facts", "nothing is known yet about an executor that " + name + " holds"};
     case kPinned:

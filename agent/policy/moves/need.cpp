@@ -48,7 +48,7 @@ bool NeedsAPlaceOfItsOwn(const ApplicationState& taker, const ShareTree& tree, i
   return std::ranges::none_of(user.children, [&](int sibling) {
     const ApplicationState& other = cluster.applications[tree[sibling].application];
     const Shape& others = cluster.shapes[other.shape];
-    return other.movable && other.Planned() + other.drains > other.source->min_executors &&
+    return other.movable && other.Planned() + other.drains > other.LeastKept() &&
            shape.size.FitsIn(others.size) && (!shape.nodes || shape.nodes == others.nodes);
   });
 }

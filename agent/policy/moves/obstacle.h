@@ -25,6 +25,7 @@ struct Obstacle {
     kOtherPlan,
     kFixedDonor,
     kDonorMinimum,
+    kProtected,
     kNoFacts,
     kPinned,
     kInVain,

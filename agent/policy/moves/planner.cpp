@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/policy/moves/controls.h"
 #include "agent/policy/moves/handover.h"
 #include "agent/policy/moves/leaving_nodes.h"
 #include "agent/policy/moves/preemption.h"
@@ -253,6 +254,7 @@ class Planner {
 Moves PlanMoves(const Settings& settings, bool single_look, Cluster& cluster, Timer& timer) {
   Draft draft{.settings = settings, .paced = !single_look, .cluster = cluster, .timer = timer};
   GiveUpLeavingNodes(draft);
+  RecallTheProtected(draft);
   Planner(draft).Run();
   for (const Promise& promise : draft.promises) {
     std::vector<int>& awaited = draft.moves.outcomes[promise.beneficiary].awaited;

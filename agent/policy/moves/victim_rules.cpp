@@ -321,6 +321,8 @@ bool VictimRules::CanDrain(int executor, Obstacle& obstacle) const {
   }
   if (donor.kept <= donor.source->min_executors) {
     obstacle.Raise({kDonorMinimum, state.application});
+  } else if (donor.kept <= donor.LeastKept()) {
+    obstacle.Raise({kProtected, state.application, donor.protection->set_by});
   } else if (state.data.facts == nullptr) {
     obstacle.Raise({kNoFacts, state.application});
   } else if (state.pinned) {

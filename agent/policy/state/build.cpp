@@ -219,6 +219,11 @@ class StateBuilder {
       __builtin_prefetch(executor.node.data());
       __builtin_prefetch(executor.node.data() + executor.node.size());
     }
+    for (const Control& control : snapshot_.controls) {
+      if (control.kind == Control::Kind::kProtect && control.target == source.id) {
+        application.protection = &control;
+      }
+    }
     application.placement = Place(settings_, source);
     application.placeable =
         Measurable(source.executor_size) && Measurable(source.pending_driver.value_or(Resources{}));

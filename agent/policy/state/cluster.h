@@ -77,6 +77,7 @@ struct UserState {
 
 struct ApplicationState {
   const Application* source = nullptr;
+  const Control* protection = nullptr;
   Placement placement;
   int user = kNone;
   int shape = kNone;
@@ -122,6 +123,10 @@ struct ApplicationState {
   [[nodiscard]] bool Refuses(int beneficiary) const;
   // What it will take from the manager whatever its cap.
   [[nodiscard]] int Uncappable() const;
+  // It gives none back below this. A protection, unlike a minimum, is no demand.
+  [[nodiscard]] int LeastKept() const {
+    return std::max(source->min_executors, protection == nullptr ? 0 : protection->executors);
+  }
 };
 
 // A group of nodes and the shares in it.

@@ -58,7 +58,7 @@ ShareTree::Demand DemandOf(const ApplicationState& application, const Membership
   if (application.passed_over || !membership.can_run) wanted = std::min(wanted, application.kept);
   const Amount most = usage + Times(size, std::max(wanted - application.kept, -here));
   if (!application.movable) return {.least = usage, .most = most};
-  const int minimum = std::clamp(application.source->min_executors, stuck, here);
+  const int minimum = std::clamp(application.LeastKept(), stuck, here);
   return {.least = Least(usage - counted + Times(size, minimum), usage), .most = most};
 }
 
@@ -116,7 +116,7 @@ double SlackIn(const Cluster& cluster, const Pool& pool) {
       const ApplicationState& application = cluster.applications[pool.tree[leaf].application];
       executors += application.kept;
       if (application.movable) {
-        spare += std::max(application.kept - application.source->min_executors, 0);
+        spare += std::max(application.kept - application.LeastKept(), 0);
       }
     }
     if (executors < 2 || held <= user.floor) continue;
