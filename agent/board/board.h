@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/board/control.h"
 #include "agent/board/record.h"
 #include "agent/config/board_address.h"
 #include "agent/timing.h"
@@ -90,6 +91,13 @@ class Board {
   // The records of the applications that the manager lists, if their owners wrote them.
   [[nodiscard]] virtual Result<Entries> Read(const std::vector<policy::Application>& listed,
                                              policy::Millis now) = 0;
+
+  // One for each kind and target, with those that have run out. They wake nobody, since every agent
+  // reads them in every round.
+  [[nodiscard]] virtual Result<std::vector<StoredControl>> ReadControls() = 0;
+  // These two fail as a misuse if the board does not let this account do that.
+  [[nodiscard]] virtual Result<> SetControl(const StoredControl& stored) = 0;
+  [[nodiscard]] virtual Result<> LiftControl(const policy::Control& control) = 0;
 
   // The addresses of the managers that running agents use.
   [[nodiscard]] virtual std::vector<std::string> ManagerUrls() = 0;

@@ -59,6 +59,7 @@ struct Record {
   std::string cause;
   std::vector<std::string> behind;
   std::optional<policy::Millis> lasts;
+  std::int64_t controls = 0;  // the ControlsDigest of those that its last orders obeyed
   // Not stored. The account that the manager names for the application, once its agent knows.
   std::optional<std::string> owner;
 
@@ -77,6 +78,7 @@ struct Record {
     field("cause", self.cause);
     field("behind", self.behind);
     field("lasts_ms", self.lasts);
+    field("controls", self.controls);
   }
 };
 

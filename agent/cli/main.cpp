@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "agent/cli/commands.h"
+#include "agent/cli/controls.h"
 #include "agent/runtime/attach.h"
 #include "agent/runtime/publish.h"
 #include "agent/setup/commands.h"
@@ -31,6 +32,7 @@ class CommandLine {
     AddPlan();
     AddStatus();
     AddUi();
+    AddControls();
     AddDoctor();
     AddConf();
     AddRun();
@@ -168,6 +170,54 @@ class CommandLine {
         ->check(CLI::Range(0.1, 300.0).description(""));
   }
 
+  // `target` is the name of its one argument, or null.
+  CLI::App* AddControl(const char* name, const char* summary, const char* footer,
+                       const char* target, const std::function<Result<>()>& run) {
+    CLI::App* command = AddCommand(name, summary, footer, run);
+    if (target != nullptr) {
+      command->add_option(target, control_.target, "As `giveway status` names it")
+          ->required()
+          ->type_name("");
+    }
+    AddMaster(command, control_.masters);
+    AddConfig(command, control_.config);
+    return command;
+  }
+
+  void AddTerms(CLI::App* command) {
+    command
+        ->add_option_function<std::string>(
+            "--for", [this](const std::string& time) { control_.duration = time; },
+            "Lift it after this long, such as 30m")
+        ->type_name("DURATION");
+    command->add_option("--reason", control_.reason, "Shown to everybody beside it")
+        ->type_name("TEXT");
+  }
+
+  void AddControls() {
+    using enum policy::Control::Kind;
+    const auto set = [this](policy::Control::Kind kind) {
+      return [this, kind] {
+        return Set(kind, control_).and_then([](const SetControl& done) { return done.confirmed; });
+      };
+    };
+    const auto lift = [this](policy::Control::Kind kind) {
+      return [this, kind] { return Lift(kind, control_); };
+    };
+    AddTerms(AddControl("pause", "Stop all sharing, so that Spark behaves as without Giveway",
+                        "Example: sudo giveway pause --for 1h --reason 'an incident'", nullptr,
+                        set(kPause)));
+    AddControl("resume", "Share again after a pause", "", nullptr, lift(kPause));
+    AddTerms(AddControl("protect", "Let an application keep the executors that it holds now",
+                        "Example: sudo giveway protect month-end --for 4h", "APPLICATION",
+                        set(kProtect)));
+    AddControl("unprotect", "Let a protected application give way again", "", "APPLICATION",
+               lift(kProtect));
+    AddTerms(AddControl("cordon", "Move executors and their data off a host",
+                        "Example: sudo giveway cordon worker-7", "HOST", set(kCordon)));
+    AddControl("uncordon", "Use a cordoned host again", "", "HOST", lift(kCordon));
+  }
+
   void AddDoctor() {
     CLI::App* command = AddCommand(
         "doctor", "Check this host, and print the fix for each fault; changes nothing",
@@ -269,6 +319,7 @@ class CommandLine {
 
   CLI::App app_{"Spark applications that give way to each other, and lose nothing.", "giveway"};
   StatusOptions status_;
+  ControlOptions control_;
   setup::Options setup_;
   doctor::Options doctor_;
   runtime::AgentOptions agent_;

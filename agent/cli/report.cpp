@@ -30,7 +30,9 @@ std::string Section(std::string_view title, const std::string& body) {
 std::string OrDash(const std::string& text) { return text.empty() ? "-" : text; }
 
 std::string Holdings(const Status& status, const char* target_heading) {
-  const std::string summary = Line("{}: {}", status.cluster_url, status.summary);
+  std::string summary = Line("{}: {}", status.cluster_url, status.summary);
+  for (const status::ControlRow& row : status.controls) summary += Line("{}", row.sentence);
+  if (!status.not_obeying.empty()) summary += Line("{}", status.not_obeying);
   if (status.applications.empty()) return summary + "\nNo application is running.\n";
   std::vector<std::vector<std::string>> rows = {{"APPLICATION", "ID", "USER", "CONSUMER",
                                                  "EXECUTOR", "HOLDS", "WANTS", target_heading,
@@ -157,6 +159,8 @@ std::string FormatJson(const Status& status, json::Writer::Style style) {
   member("summary", status.summary);
   member("users", status.users);
   member("warnings", status.warnings);
+  member("controls", status.controls);
+  member("not_obeying", status.not_obeying);
   return out.EndObject().Finish() + "\n";
 }
 

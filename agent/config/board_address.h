@@ -17,6 +17,7 @@ struct BoardAccess {
   std::string user;
   std::string password_file;
   // For a directory: accounts whose view of the cluster everybody takes, besides root's. "*": all.
+  // Those that are named may also set controls, there and on an etcd with one account for all.
   std::vector<std::string> trust;
   bool by_account = false;  // for etcd: each account's records have a prefix of their own
 

@@ -51,11 +51,12 @@ void ReadBoard(const Table& table, Config& config) {
   const auto address = ParseBoardAddress(config.board_url);
   if (!address) table.Refuse("url", address.error().message);
   for (const std::string& key : table.Keys()) {
-    const bool directory = key == "trust";
     using Kind = BoardAddress::Kind;
-    if (key != "url" && address->kind != (directory ? Kind::kDirectory : Kind::kEtcd)) {
+    const bool also_directory = key == "trust";
+    if (key != "url" && address->kind != Kind::kEtcd &&
+        !(also_directory && address->kind == Kind::kDirectory)) {
       table.Refuse(key, fmt::format("'{}' is only for a board {}: remove it, or correct 'url'", key,
-                                    directory ? "in a directory" : "on etcd"));
+                                    also_directory ? "in a directory or on etcd" : "on etcd"));
     }
   }
   for (const auto& [one, other] : {std::pair("cert_file", "key_file"), {"user", "password_file"}}) {

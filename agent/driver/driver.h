@@ -31,6 +31,7 @@ struct Orders {
   std::vector<std::string> on_leaving_nodes;  // executors beside which no data is safe
   std::vector<std::string> cordoned_hosts;    // it is to report what it has on these
   std::vector<std::string> hosts_to_leave;    // and to keep its tasks and data off these
+  bool paused = false;  // so that the plugin also stops what it does without orders
 
   static void Fields(auto& self, auto&& field) {
     field("report_clock_ms", self.report_clock_ms);
@@ -49,6 +50,7 @@ struct Orders {
     field("on_leaving_nodes", self.on_leaving_nodes);
     field("cordoned_hosts", self.cordoned_hosts);
     field("hosts_to_leave", self.hosts_to_leave);
+    field("paused", self.paused);
   }
 };
 

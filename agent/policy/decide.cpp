@@ -98,7 +98,7 @@ Decided Pause(const Control& pause, const Snapshot& snapshot, const Cluster& clu
   decided.decision.recalls = RecallsForPause(snapshot);
   for (Standing& standing : decided.decision.standings) {
     standing.overdue.clear();
-    if (!standing.waiting.empty()) standing.cause = "paused";
+    if (!standing.waiting.empty()) standing.cause = cause::kPaused;
   }
   return decided;
 }

@@ -1,3 +1,3 @@
 giveway_library(giveway_runtime
-  SOURCES actuator.cpp agent.cpp attach.cpp loop.cpp publish.cpp unseen_drivers.cpp wakeups.cpp
+  SOURCES actuator.cpp agent.cpp attach.cpp control_watch.cpp loop.cpp publish.cpp unseen_drivers.cpp wakeups.cpp
   LINKS giveway_status giveway_view)

@@ -55,7 +55,7 @@ class Live final : public Actuator {
     }
     bool lease_needed = orders.cap || orders.ask_for > 0 || !orders.drains.empty() ||
                         !orders.borrowed_slots.empty() || orders.warm;
-    lease_needed = lease_needed || !orders.on_leaving_nodes.empty();
+    lease_needed = lease_needed || !orders.on_leaving_nodes.empty() || orders.paused;
     for (const policy::Reclaim& reclaim : report.reclaims) {
       lease_needed = lease_needed || !reclaim.logged;
       if (reclaim.UnderWay() || reclaim.logged) continue;
@@ -126,7 +126,8 @@ class DryRun final : public Actuator {
 }  // namespace
 
 driver::Orders OrdersFor(const policy::Snapshot& snapshot, const policy::Decision& decision) {
-  driver::Orders orders{.on_leaving_nodes = OwnOnLeavingNodes(snapshot)};
+  driver::Orders orders{.paused = policy::FindPause(snapshot.controls) != nullptr};
+  if (!orders.paused) orders.on_leaving_nodes = OwnOnLeavingNodes(snapshot);
   for (const policy::Standing& standing : decision.standings) {
     if (standing.application != snapshot.self) continue;
     orders.cap = standing.cap;

@@ -89,6 +89,7 @@ Result<Millis> Agent::Step(const driver::Report& report, Millis now) {
     decision_.decide_again_in.reset();
     missed_news_ = true;
     failed_at_ = now;
+    if (policy::FindPause(controls_.InForce()) != nullptr) PauseWithoutView(report);
     return ErrorOf(observed);
   }
   if (HasNews()) PutOffDecision(now);
@@ -128,6 +129,9 @@ Result<> Agent::Observe(const driver::Report& report, Millis now) {
   const bool first = !published_gist_;
   auto published = first ? Result<>() : Publish(report);
   if (auto heard = HearNews(); !heard) return heard;
+  if (controls_.Update(*parts_.board, parts_.clock.SinceEpoch().count(), report.application)) {
+    decision_holds_until_.reset();
+  }
   const bool was_blind = source_.Blind();
   const std::int64_t was_submitted = record_.application.submitted_ms;
   auto sighted = source_.Update(now, decision_holds_until_ > now, MayWait() ? *own_delay_ : 0ms);
@@ -171,6 +175,17 @@ void Agent::PutOffDecision(Millis now) {
       MayWait() ? std::min(*decision_holds_until_, now + *own_delay_ / kLongerIfContent) : now;
 }
 
+// A pause is needed most when something is broken, and needs nothing that the manager knows.
+void Agent::PauseWithoutView(const driver::Report& report) {
+  const policy::Snapshot alone{.self = report.application.id,
+                               .applications = {report.application},
+                               .controls = controls_.InForce()};
+  const policy::Decision decision = policy::Decide({}, alone, {}).decision;
+  if (parts_.actuator->Apply(alone, decision, report)) {
+    record_.controls = board::ControlsDigest(alone.controls);
+  }
+}
+
 Result<> Agent::RenewOrders(const driver::Report& report, Millis now) {
   if (!missed_news_) memory_ = policy::KeepDecision(std::move(memory_), now);
   return parts_.actuator->Apply(input_.snapshot, decision_, report);
@@ -200,8 +215,8 @@ Result<> Agent::Publish(const driver::Report& report, bool at_once) {
 
 snapshot::DecisionInput Agent::InputFrom(const cluster::View& view,
                                          const board::Entries& entries) const {
-  snapshot::DecisionInput input =
-      snapshot::Assemble(parts_.config.settings, view, entries, {config_hash_, parts_.dry_run});
+  snapshot::DecisionInput input = snapshot::Assemble(
+      parts_.config.settings, view, entries, {config_hash_, parts_.dry_run}, controls_.InForce());
   // A dry run's drains never happen, so remembering them would only mislead it.
   input.snapshot.single_look = parts_.dry_run;
   return input;
@@ -255,6 +270,7 @@ Result<> Agent::DecideAndAct(const driver::Report& report, Millis now) {
   if (auto applied = parts_.actuator->Apply(input_.snapshot, decision_, report); !applied)
     return applied;
   if (!parts_.dry_run) memory_ = std::move(*memory);
+  record_.controls = board::ControlsDigest(input_.snapshot.controls);
 
   NoteNotice(now);
   bool borrows = false;

@@ -9,6 +9,7 @@
 
 #include "agent/config/config.h"
 #include "agent/runtime/actuator.h"
+#include "agent/runtime/control_watch.h"
 #include "agent/snapshot/input.h"
 #include "agent/view/source.h"
 
@@ -64,6 +65,7 @@ class Agent {
   [[nodiscard]] bool HasNews() const;
   [[nodiscard]] bool MayWait() const;
   void PutOffDecision(policy::Millis now);
+  void PauseWithoutView(const driver::Report& report);
   Result<> RenewOrders(const driver::Report& report, policy::Millis now);
   Result<> Publish(const driver::Report& report, bool at_once = false);
   [[nodiscard]] snapshot::DecisionInput InputFrom(const cluster::View& view,
@@ -76,6 +78,7 @@ class Agent {
   Parts parts_;
   std::string config_hash_;
   view::ViewSource source_;
+  ControlWatch controls_;
 
   policy::Memory memory_;
   snapshot::DecisionInput input_;

@@ -135,7 +135,10 @@ class Service {
     addresses_ = fmt::format("{}", fmt::join(view::AddressesOf(access), ", "));
     std::string hash = config::Hash(config_.Current().settings);
     const auto assemble = [&](const cluster::View& view, const board::Entries& entries) {
-      return snapshot::Assemble(config_.Current().settings, view, entries, {hash});
+      const auto controls =
+          board::InForce(board.ReadControls().value_or(std::vector<board::StoredControl>()),
+                         SystemClock().SinceEpoch().count());
+      return snapshot::Assemble(config_.Current().settings, view, entries, {hash}, controls);
     };
     view::Publisher publisher(board, SystemClock(), cluster::Connect, assemble, access, OwnHost());
     do {

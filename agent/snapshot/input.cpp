@@ -122,12 +122,15 @@ bool AnyReplacesQueues(const policy::Settings& settings, const board::Entries& e
 }  // namespace
 
 DecisionInput Assemble(const policy::Settings& settings, const cluster::View& view,
-                       const board::Entries& entries, const Viewpoint& viewpoint) {
+                       const board::Entries& entries, const Viewpoint& viewpoint,
+                       const std::vector<policy::Control>& controls) {
   DecisionInput input{.cluster_url = view.url,
                       .settings = settings,
                       .snapshot = {.may_grow = view.kind == config::ManagerKind::kKubernetes,
                                    .nodes = view.nodes,
-                                   .applications = view.applications}};
+                                   .applications = view.applications,
+                                   .controls = controls}};
+  const std::int64_t controls_digest = board::ControlsDigest(controls);
   const std::set<std::string> hidden(view.hidden.begin(), view.hidden.end());
   for (policy::Application& application : input.snapshot.applications) {
     AgentState& state = input.agents[application.id];
@@ -151,6 +154,9 @@ DecisionInput Assemble(const policy::Settings& settings, const cluster::View& vi
     if (application.other_plan) application.fixed = "its agent has another configuration";
     if (state == AgentState::kDryRun && !viewpoint.what_if)
       application.fixed = "it is in a dry run";
+    if (entry->second.live && !record.dry_run && record.controls != controls_digest) {
+      input.not_obeying.push_back(application.id);
+    }
     input.snapshot.first_rules |=
         state == AgentState::kLive && record.rules_version < policy::kRulesVersion;
     for (policy::Reclaim reclaim : record.reclaims) {

@@ -30,6 +30,7 @@ struct DecisionInput {
   std::vector<policy::Reclaim> reclaims;     // oldest first
   std::vector<std::string> warnings;  // about the configuration, that need the view to be seen
   config::ManagerKind manager = config::ManagerKind::kUnknown;
+  std::vector<std::string> not_obeying;  // whose agents have not confirmed the snapshot's controls
 
   static void Fields(auto& self, auto&& field) {
     field("version", self.version);
@@ -41,6 +42,7 @@ struct DecisionInput {
     field("reclaims", self.reclaims);
     field("warnings", self.warnings);
     field("manager", self.manager);
+    field("not_obeying", self.not_obeying);
   }
 };
 
@@ -53,7 +55,8 @@ struct Viewpoint {
 // Its settings are `settings`, with the manager's queues if those state no shares. Its memory
 // is left to the caller.
 [[nodiscard]] DecisionInput Assemble(const policy::Settings& settings, const cluster::View& view,
-                                     const board::Entries& entries, const Viewpoint& viewpoint);
+                                     const board::Entries& entries, const Viewpoint& viewpoint,
+                                     const std::vector<policy::Control>& controls = {});
 
 // YARN's ACLs can hide an application from all but its owner, so its agent passes on what it sees.
 // It passes on its Unix groups too, for TakeAgentsUnixGroups.

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "agent/status/controls.h"
+
 namespace giveway::status {
 namespace {
 
@@ -136,6 +138,7 @@ void ExportCluster(const Status& status, Exposition& out) {
     out.Add("applications", "Applications, by the state of their agent", static_cast<double>(count),
             {{"agent", std::string(state)}});
   }
+  ExportControls(status.controls, out);
   for (const ApplicationRow& row : status.applications) ExportApplication(row, capacity, out);
 }
 
@@ -158,6 +161,7 @@ void ExportAgent(const snapshot::DecisionInput& input, const policy::Standing& o
   add("other_plans", "Live agents whose configuration differs from this one's",
       std::ranges::count_if(
           input.agents, [](const auto& each) { return each.second == AgentState::kOtherPlan; }));
+  ExportControls(ControlRows(input.snapshot), out);
   add("dry_run", "1 if it only logs", row.agent == AgentState::kDryRun ? 1 : 0);
 }
 

@@ -6,6 +6,7 @@
 #include "agent/policy/placement.h"
 #include "agent/snapshot/warnings.h"
 #include "agent/status/consumers.h"
+#include "agent/status/controls.h"
 #include "agent/status/sentences.h"
 
 namespace giveway::status {
@@ -164,7 +165,9 @@ Status Summarize(const Reading& reading) {
                 .partial = reading.partial,
                 .note = NoteOnCluster(input.snapshot),
                 .warnings = snapshot::Warnings(input),
-                .drains = reading.decision.drains};
+                .drains = reading.decision.drains,
+                .controls = ControlRows(input.snapshot),
+                .not_obeying = DescribeNotObeying(input)};
   AddHosts(input.snapshot, status);
   AddApplications(reading, status);
   AddReclaims(input, status);

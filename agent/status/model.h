@@ -197,6 +197,7 @@ struct Status {
   std::vector<DrainStory> stories;    // one for each of them
   std::vector<ReclaimRow> reclaims;   // oldest first
   std::vector<ControlRow> controls;
+  std::string not_obeying;  // if not empty: a sentence on the agents that have not confirmed them
 
   static void Fields(auto& self, auto&& field) {
     field("cluster_url", Excerpt(self.cluster_url));
@@ -208,6 +209,7 @@ struct Status {
     field("tree", self.tree);
     field("hosts", self.hosts);
     field("controls", self.controls);
+    field("not_obeying", Excerpt(self.not_obeying, 1500));
   }
 };
 

@@ -137,7 +137,7 @@ Result<Reading> Reader::Present() {
   const std::string hash = config::Hash(settings);
   snapshot::TakeAgentsUnixGroups(entries, hash, view);
   sizes_.FillIn(view, entries, access_.ca_file, MonotonicNow());
-  snapshot::DecisionInput input = snapshot::Assemble(settings, view, entries, {});
+  snapshot::DecisionInput input = snapshot::Assemble(settings, view, entries, {}, ReadControls());
   input.agents = snapshot::Assemble(settings, view, entries, {hash}).agents;
   Reading reading = Conclude(std::move(input));
   reading.config_hash = hash;
@@ -155,9 +155,30 @@ Result<Reading> Reader::WhatIf() {
   config::ClusterAccess access = config_.Current().cluster;
   access.kind = view.kind;
   StandInForAgents(access, view, entries);
-  snapshot::DecisionInput input = snapshot::Assemble(settings, view, entries, {.what_if = true});
+  std::vector<policy::Control> controls = ReadControls();
+  if (const policy::Control* pause = policy::FindPause(controls)) {
+    log::Warning("{} has paused sharing, so this is what would happen after `giveway resume`",
+                 pause->set_by);
+    std::erase(controls, policy::Control(*pause));
+  }
+  snapshot::DecisionInput input =
+      snapshot::Assemble(settings, view, entries, {.what_if = true}, controls);
+  input.not_obeying.clear();
   input.agents = std::move(agents);
   return Conclude(std::move(input));
+}
+
+board::Board& Reader::FindBoard() {
+  const std::string url = access_.FirstUrl();
+  if (url.starts_with("k8s://") || url.starts_with("https:")) std::ignore = Read();
+  return *board_;
+}
+
+// Read has just failed, or warned, if the board cannot be read.
+std::vector<policy::Control> Reader::ReadControls() {
+  const auto stored = board_->ReadControls();
+  if (!stored) return {};
+  return board::InForce(*stored, SystemClock().SinceEpoch().count());
 }
 
 Result<std::pair<cluster::View, board::Entries>> Reader::Read() {

@@ -30,7 +30,12 @@ class Reader {
   // What would be if every application had an agent; those without are read through their UI.
   [[nodiscard]] Result<Reading> WhatIf();
 
+  [[nodiscard]] const config::Config& Configuration() const { return config_.Current(); }
+  // It asks the manager only if that may be Kubernetes, whose Leases could then be the board.
+  [[nodiscard]] board::Board& FindBoard();
+
  private:
+  std::vector<policy::Control> ReadControls();
   Result<std::pair<cluster::View, board::Entries>> Read();
 
   config::Reloader config_{{}};

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "agent/board/directory/controls.h"
 #include "agent/board/directory/election.h"
 #include "common/log.h"
 
@@ -39,7 +40,10 @@ Result<Record> RecordInFile(const File& file) {
 class Directory final : public Board {
  public:
   Directory(const std::string& path, const config::BoardAccess& access)
-      : folder_(path), election_(folder_, access.trust), trust_(access.trust) {}
+      : folder_(path),
+        election_(folder_, access.trust),
+        controls_(folder_, access.trust),
+        trust_(access.trust) {}
 
   ~Directory() override {
     if (!own_name_.empty()) folder_.Remove(own_name_);
@@ -81,6 +85,10 @@ class Directory final : public Board {
     }
     return entries;
   }
+
+  Result<std::vector<StoredControl>> ReadControls() override { return controls_.Read(); }
+  Result<> SetControl(const StoredControl& stored) override { return controls_.Set(stored); }
+  Result<> LiftControl(const policy::Control& control) override { return controls_.Lift(control); }
 
   std::vector<std::string> ManagerUrls() override {
     std::set<std::string> trusted;
@@ -201,6 +209,7 @@ class Directory final : public Board {
 
   Folder folder_;
   FolderElection election_;
+  FolderControls controls_;
   std::vector<std::string> trust_;
   std::string own_name_;
   std::int64_t sequence_ = 0;

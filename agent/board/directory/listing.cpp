@@ -66,7 +66,7 @@ bool Listing::ApplyEvents() {
   bool whole = true;
   const auto apply = [&](std::uint32_t mask, std::string_view name) {
     if ((mask & (IN_Q_OVERFLOW | IN_IGNORED | IN_MOVE_SELF)) != 0) whole = false;
-    if (!name.starts_with(kFilePrefix)) return;
+    if (!name.starts_with(kListedPrefix)) return;
     if ((mask & kNameCame) != 0) names_.emplace(name);
     if ((mask & kNameWent) != 0) names_.erase(std::string(name));
   };
@@ -85,7 +85,7 @@ Result<> Listing::List() {
     if (entry == nullptr) break;
     ++count;
     const std::string_view name = entry->d_name;
-    if (name.starts_with(kFilePrefix)) names_.emplace(name);
+    if (name.starts_with(kListedPrefix)) names_.emplace(name);
   }
   crowded_ = count > kCrowd;
   if (errno == 0 || errno == ENOENT) return {};

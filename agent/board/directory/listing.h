@@ -15,7 +15,8 @@
 
 namespace giveway::board {
 
-inline constexpr std::string_view kFilePrefix = "giveway@";
+inline constexpr std::string_view kListedPrefix = "giveway";
+inline constexpr std::string_view kFilePrefix = "giveway@";  // of what agents write
 
 // Hands over one batch of an inotify descriptor's events. False if there was none.
 bool ReadEvents(int inotify,
@@ -26,7 +27,7 @@ class Listing {
   explicit Listing(std::filesystem::path path) : path_(std::move(path)) {}
 
   [[nodiscard]] Result<> Update();
-  // As of the last Update, sorted. `prefix` begins with kFilePrefix.
+  // As of the last Update, sorted. `prefix` begins with kListedPrefix.
   [[nodiscard]] std::vector<std::string> Names(const std::string& prefix) const;
   // In a crowded directory, leaves a useless file out until it is replaced or listed again.
   void SetAside(const std::string& name);

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "agent/board/etcd/watch.h"
+#include "agent/board/store/keys.h"
 #include "agent/board/store/packing.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -118,6 +119,16 @@ class EtcdStore final : public Store {
     // A put that got no answer may have been carried out.
     Revoke(!put && gateway_.Denied() ? *lease : std::exchange(marker_lease_, *lease));
     return put.map([](bool) {});
+  }
+
+  Result<> Keep(const std::string& key, const std::optional<std::string>& value) override {
+    static_assert(kControlKeyPrefix > kRelayKeyPrefix);
+    const auto done =
+        value ? gateway_.Call("kv/put", PutRequest(key, *value, 0))
+              : gateway_.Call("kv/deleterange", fmt::format(R"({{"key":"{}"}})", Wire(key)));
+    if (done || !gateway_.Denied()) return done.map([](bool) {});
+    return Misuse("{} does not let this account do that: it needs write on the prefix {}{}", Name(),
+                  prefix_, kControlKeyPrefix);
   }
 
   [[nodiscard]] bool ByAccount() const override { return by_account_; }

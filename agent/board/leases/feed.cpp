@@ -23,6 +23,10 @@ bool IsMarker(const kube::Lease& lease) {
   return IsMarkerKey(kube::ValueAt(lease.annotations, kKeyAnnotation));
 }
 
+bool IsControl(const kube::Lease& lease) {
+  return kube::ValueAt(lease.annotations, kKeyAnnotation).starts_with(kControlKeyPrefix);
+}
+
 std::chrono::milliseconds WallClockAge(const kube::Lease& lease) {
   return std::clamp<std::chrono::milliseconds>(kube::Now() - lease.renewed, {},
                                                std::chrono::hours(1));
@@ -34,8 +38,13 @@ void LeaseFeed::OnList(const std::vector<kube::UntypedMirror::Object>& all) {
   const std::scoped_lock lock(mutex_);
   const auto known = std::exchange(writers_, {});
   keys_.clear();
+  controls_.clear();
   for (const auto& object : all) {
     const Held lease = std::static_pointer_cast<const kube::Lease>(object);
+    if (IsControl(*lease)) {
+      controls_[{lease->space, lease->name}] = lease;
+      continue;
+    }
     if (!IsPulse(*lease)) {
       keys_.emplace(kube::ValueAt(lease->annotations, kKeyAnnotation), lease);
       continue;
@@ -47,7 +56,7 @@ void LeaseFeed::OnList(const std::vector<kube::UntypedMirror::Object>& all) {
     writers_[WriterOf(*lease)] =
         same ? before->second : Writer{lease, Instant::clock::now() - age, age < kSilenceLimit};
   }
-  std::map<std::string, std::string> values;
+  std::map<std::string, std::string> values = ControlValues();
   for (const auto& [key, lease] : keys_) {
     if (Counts(*lease)) values[key] = kube::ValueAt(lease->annotations, kValueAnnotation);
   }
@@ -57,6 +66,18 @@ void LeaseFeed::OnList(const std::vector<kube::UntypedMirror::Object>& all) {
 void LeaseFeed::OnEvent(const kube::UntypedMirror::Object& object, bool deleted) {
   const std::scoped_lock lock(mutex_);
   const Held lease = std::static_pointer_cast<const kube::Lease>(object);
+  if (const Place place(lease->space, lease->name);
+      IsControl(*lease) || controls_.contains(place)) {
+    const auto before = ControlValues();
+    controls_[place] = lease;
+    if (deleted || !IsControl(*lease)) controls_.erase(place);
+    const auto after = ControlValues();
+    for (const auto& [key, value] : before) {
+      if (!after.contains(key)) mirror_.Erase(key);
+    }
+    for (const auto& [key, value] : after) mirror_.Set(key, value, Instant::clock::now());
+    return;
+  }
   if (IsPulse(*lease)) {
     Writer& writer = writers_[WriterOf(*lease)];
     writer.pulse = lease;
@@ -104,6 +125,24 @@ bool LeaseFeed::HasRunOut(const kube::Lease& lease) {
   const std::scoped_lock lock(mutex_);
   const auto writer = writers_.find(WriterOf(lease));
   return writer != writers_.end() && !writer->second.live;
+}
+
+std::set<LeaseFeed::Place> LeaseFeed::PlacesOfControl(const std::string& key) {
+  const std::scoped_lock lock(mutex_);
+  std::set<Place> places;
+  for (const auto& [place, lease] : controls_) {
+    if (kube::ValueAt(lease->annotations, kKeyAnnotation) == key) places.insert(place);
+  }
+  return places;
+}
+
+std::map<std::string, std::string> LeaseFeed::ControlValues() const {
+  std::map<std::string, std::string> values;
+  for (const auto& [place, lease] : controls_) {
+    values.emplace(kube::ValueAt(lease->annotations, kKeyAnnotation),
+                   kube::ValueAt(lease->annotations, kValueAnnotation));
+  }
+  return values;
 }
 
 std::vector<kube::Lease> LeaseFeed::Litter(const std::string& space, std::size_t most) {

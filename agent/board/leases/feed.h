@@ -1,12 +1,13 @@
 // The reading half of the board on Kubernetes. Nothing there expires by itself, so each writer
 // renews one small Lease, its pulse, and a key counts for as long as its writer's pulse is heard. A
-// marker counts until it is deleted.
+// marker or a control counts until it is deleted.
 #pragma once
 
 #include <deque>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ inline constexpr const char* kBeatAnnotation = "giveway.io/beat";
 
 class LeaseFeed final : public kube::UntypedMirror::Observer {
  public:
+  using Place = std::pair<std::string, std::string>;
+
   explicit LeaseFeed(Mirror& mirror) : mirror_(mirror) {}
 
   void OnList(const std::vector<kube::UntypedMirror::Object>& all) override;
@@ -35,6 +38,9 @@ class LeaseFeed final : public kube::UntypedMirror::Observer {
 
   // Whether that Lease's writer is known to have fallen silent.
   [[nodiscard]] bool HasRunOut(const kube::Lease& lease);
+
+  // The namespace and name of each Lease that has that key.
+  [[nodiscard]] std::set<Place> PlacesOfControl(const std::string& key);
 
   // The Leases in one namespace whose writers are long gone, and the markers that have run out.
   [[nodiscard]] std::vector<kube::Lease> Litter(const std::string& space, std::size_t most);
@@ -55,6 +61,7 @@ class LeaseFeed final : public kube::UntypedMirror::Observer {
   };
 
   [[nodiscard]] bool Counts(const kube::Lease& lease) const;
+  [[nodiscard]] std::map<std::string, std::string> ControlValues() const;
   void SetLive(const std::string& writer, bool live);
   void DropEchoes();
 
@@ -62,6 +69,7 @@ class LeaseFeed final : public kube::UntypedMirror::Observer {
   std::mutex mutex_;
   std::map<std::string, Writer> writers_;  // by namespace and holder
   std::map<std::string, Held> keys_;
+  std::map<Place, Held> controls_;  // apart from those, since several namespaces may have one
   std::deque<Echo> awaited_;
   Instant checked_;
 };

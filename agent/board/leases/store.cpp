@@ -15,7 +15,7 @@ constexpr std::size_t kLitterAtOnce = 4;
 // Records and pulses are for every namespace. Each elects its own reader of the cluster, since a
 // claim is atomic only on one object. No namespace can have this name.
 constexpr const char* kEveryNamespace = "every.namespace";
-// So are markers, but the first release's agents must not see them: they would sweep them up.
+// So are markers and controls, but the first release's agents would sweep them up if they saw them.
 constexpr const char* kMarkersAudience = "every.namespace.markers";
 
 bool Succeeded(const http::Reply& reply) { return reply.status / 100 == 2; }
@@ -50,8 +50,9 @@ class LeaseStore final : public Store {
 
   Result<> Put(const std::string& key, const std::string& value) override {
     if (auto alive = RequirePulse(); !alive) return alive;
-    auto written = Keep(key, kube::PatchOrCreateLease(*api_, KeyLease(key, value)));
-    if (written && !*written) written = Keep(key, kube::PatchLease(*api_, KeyLease(key, value)));
+    auto written = NoteWritten(key, kube::PatchOrCreateLease(*api_, KeyLease(key, value)));
+    if (written && !*written)
+      written = NoteWritten(key, kube::PatchLease(*api_, KeyLease(key, value)));
     if (written && !*written) return Failure("another writer keeps changing {} in {}", key, Name());
     return written.map([](bool) {});
   }
@@ -60,7 +61,7 @@ class LeaseStore final : public Store {
     if (const auto alive = RequirePulse(); !alive) return ErrorOf(alive);
     Result<bool> won = false;
     if (ours_.contains(key)) {
-      won = Keep(key, kube::PatchLease(*api_, KeyLease(key, value, ours_.at(key))));
+      won = NoteWritten(key, kube::PatchLease(*api_, KeyLease(key, value, ours_.at(key))));
     }
     if (won && !*won) won = Contest(key, value);
     claimed_ |= won.value_or(false);
@@ -88,10 +89,46 @@ class LeaseStore final : public Store {
         .map([&](const kube::Lease& written) { marker_ = written; });
   }
 
+  Result<> Keep(const std::string& key, const std::optional<std::string>& value) override {
+    if (auto allowed = RequireOperator(); !allowed) return allowed;
+    kube::Lease lease = KeyLease(key, value.value_or(""));
+    lease.audience = kMarkersAudience;
+    // Agents that may read only their own namespace need it there, so several may have it. All are
+    // kept alike, since the others take only one.
+    auto places = feed_->PlacesOfControl(key);
+    if (value) places.emplace(lease.space, lease.name);
+    for (const auto& [space, name] : places) {
+      lease.space = space;
+      lease.name = name;
+      const auto reply =
+          value ? kube::PatchOrCreateLease(*api_, lease) : kube::DeleteLease(*api_, lease);
+      if (!reply) return ErrorOf(reply);
+      if (!Succeeded(*reply) && (value || reply->status != 404)) return api_->Refusal(*reply);
+    }
+    return {};
+  }
+
   [[nodiscard]] std::size_t MostValueBytes() const override { return kMostLeaseValueBytes; }
   [[nodiscard]] std::string Name() const override { return "the board's Leases in " + space_; }
 
  private:
+  // Spark's accounts may write Leases too. deploy/kubernetes/controls.yaml has the API server check
+  // the same right.
+  Result<> RequireOperator() {
+    const auto reply = api_->Send(
+        "POST", "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews",
+        R"({"spec":{"resourceAttributes":{"group":"giveway.io","resource":"controls","verb":"update"}}})");
+    if (!reply) return ErrorOf(reply);
+    if (!Succeeded(*reply)) return api_->Refusal(*reply);
+    bool allowed = false;
+    auto parsed = json::Parse(
+        reply->body, [&](const json::View& root) { allowed = root["status"]["allowed"].Bool(); });
+    if (!parsed || allowed) return parsed;
+    return Misuse(
+        "only the cluster's administrators may do that, and accounts that are bound to the "
+        "ClusterRole giveway-operator");
+  }
+
   void Unmark() {
     if (marker_) std::ignore = kube::DeleteLease(*api_, *marker_);
     marker_.reset();
@@ -186,7 +223,7 @@ class LeaseStore final : public Store {
   }
 
   // False if another's write came first.
-  Result<bool> Keep(const std::string& key, const Result<http::Reply>& reply) {
+  Result<bool> NoteWritten(const std::string& key, const Result<http::Reply>& reply) {
     ours_.erase(key);
     if (!reply) return ErrorOf(reply);
     if (reply->status == 409) return false;
@@ -202,13 +239,13 @@ class LeaseStore final : public Store {
   Result<bool> Contest(const std::string& key, const std::string& value) {
     const auto found = Find(KeyLease(key, ""));
     if (!found) return ErrorOf(found);
-    if (!*found) return Keep(key, kube::CreateLease(*api_, KeyLease(key, value)));
+    if (!*found) return NoteWritten(key, kube::CreateLease(*api_, KeyLease(key, value)));
     const kube::Lease& lease = **found;
     if (lease.holder != writer_ && !feed_->HasRunOut(lease)) {
       const auto pulse = Find(LeaseOf("pulse-" + http::Escape(lease.holder), lease.holder));
       if (!pulse || *pulse) return pulse.map([](const auto&) { return false; });
     }
-    return Keep(key, kube::PatchLease(*api_, KeyLease(key, value, lease.resource_version)));
+    return NoteWritten(key, kube::PatchLease(*api_, KeyLease(key, value, lease.resource_version)));
   }
 
   std::string space_;

@@ -10,6 +10,8 @@
 namespace giveway::board {
 
 inline constexpr std::string_view kRecordKeyPrefix = "record-";
+// On etcd, it must sort among the keys that everybody watches.
+inline constexpr std::string_view kControlKeyPrefix = "set-";
 
 // With an `account`, the key is in a folder that the store can reserve for that account.
 [[nodiscard]] std::string RecordKey(const policy::Application& application,

@@ -69,6 +69,11 @@ class Store {
     return {};
   }
 
+  // Writes a key that is nobody's and stays until it is removed; with no `value`, removes it. Fails
+  // as a misuse if this account may not.
+  [[nodiscard]] virtual Result<> Keep(const std::string& key,
+                                      const std::optional<std::string>& value) = 0;
+
   // Whether an application's keys are in its account's folder, which others may not write to.
   [[nodiscard]] virtual bool ByAccount() const { return false; }
   [[nodiscard]] virtual std::size_t MostValueBytes() const = 0;

@@ -82,6 +82,32 @@ class StoreBoard final : public Board {
     return entries;
   }
 
+  Result<std::vector<StoredControl>> ReadControls() override {
+    if (const auto current = session_.RequireCurrent(); !current) return ErrorOf(current);
+    std::vector<StoredControl> controls;
+    for (const std::string& key : session_.cache.Keys(std::string(kControlKeyPrefix))) {
+      const auto cached = session_.cache.Find(key);
+      if (!cached) continue;
+      auto stored = session_.codec.UnpackText(cached->envelope.packed).and_then(DecodeControl);
+      // Under another key, it could not be lifted.
+      if (stored && key == KeyOf(stored->control)) controls.push_back(std::move(*stored));
+    }
+    return controls;
+  }
+
+  Result<> SetControl(const StoredControl& stored) override {
+    const std::string packed = session_.codec.PackText(EncodeControl(stored));
+    return session_.Sync()
+        .and_then([&] { return session_.Seal(session_.Wrap(packed, News::kNone)); })
+        .and_then([&](const std::string& value) {
+          return session_.store->Keep(KeyOf(stored.control), value);
+        });
+  }
+
+  Result<> LiftControl(const policy::Control& control) override {
+    return session_.Sync().and_then([&] { return session_.store->Keep(KeyOf(control), {}); });
+  }
+
   std::vector<std::string> ManagerUrls() override {
     if (const auto current = session_.RequireCurrent(); !current) {
       log::Warning("{}", current.error().message);
@@ -105,6 +131,10 @@ class StoreBoard final : public Board {
     Instant written_at;
     std::shared_ptr<const Record> record;
   };
+
+  static std::string KeyOf(const policy::Control& control) {
+    return std::string(kControlKeyPrefix) + ControlName(control);
+  }
 
   [[nodiscard]] const std::string& OwnKey() const { return session_.interest.own_record; }
 

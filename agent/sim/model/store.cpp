@@ -133,6 +133,11 @@ class StoreServer::Client final : public board::Store {
     if (!asked) lease_ = 0;
   }
 
+  Result<> Keep(const std::string& key, const std::optional<std::string>& value) override {
+    return Ask(
+        [&] { server_.Write(key, {value ? std::make_shared<std::string>(*value) : nullptr}); });
+  }
+
   [[nodiscard]] std::size_t MostValueBytes() const override {
     return std::numeric_limits<std::size_t>::max();
   }

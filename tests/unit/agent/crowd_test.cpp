@@ -21,6 +21,7 @@ struct Script {
   view::ViewWriter view;
   std::vector<std::string> heads;  // that it took
   int urgent_records = 0;
+  std::vector<board::StoredControl> controls;
 };
 
 class ScriptedBoard final : public board::Board, board::Election {
@@ -39,6 +40,9 @@ class ScriptedBoard final : public board::Board, board::Election {
                               Millis /*now*/) override {
     return {};
   }
+  Result<std::vector<board::StoredControl>> ReadControls() override { return script_.controls; }
+  Result<> SetControl(const board::StoredControl& /*stored*/) override { return Failure("no"); }
+  Result<> LiftControl(const policy::Control& /*control*/) override { return Failure("no"); }
   std::vector<std::string> ManagerUrls() override { return {}; }
   board::Election& GetElection() override { return *this; }
   int Watch() override { return -1; }

@@ -145,6 +145,11 @@ class ShelfStore final : public Store {
     return Put(key, value).map([] { return true; });
   }
   void Release(const std::string& key) override { shelf_.keys.erase(key); }
+  Result<> Keep(const std::string& key, const std::optional<std::string>& value) override {
+    if (value) return Put(key, *value);
+    Release(key);
+    return {};
+  }
   [[nodiscard]] std::size_t MostValueBytes() const override { return 1 << 20; }
   [[nodiscard]] std::string Name() const override { return "the shelf"; }
 

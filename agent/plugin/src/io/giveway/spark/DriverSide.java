@@ -83,7 +83,8 @@ final class DriverSide implements DriverPlugin {
       Driver driver = new Driver(spark, applicationId, settings, manager, executors, changed);
       threads.addAll(driver.start());
       threads.add(Background.start("endpoint", () -> serve(driver)));
-      Background.guard("watch for Connect clients", () -> SlotSharing.watch(spark, settings));
+      Background.guard(
+          "watch for Connect clients", () -> SlotSharing.watch(spark, settings, driver::isPaused));
       Background.guard("tab in Spark's UI", () -> driver.addTab(spark));
     } catch (Throwable why) {
       StandAside.announce(why);

@@ -6,6 +6,7 @@ import io.giveway.spark.common.Settings;
 import io.giveway.spark.internals.Allocation;
 import java.util.Comparator;
 import java.util.Properties;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.slf4j.Logger;
 
@@ -19,20 +20,23 @@ public final class SlotSharing {
 
   private final String hindrance;
   private final Supplier<Pool<?>> pool;
+  private final BooleanSupplier paused;
   private final Logger log;
   private boolean decided;
   private volatile boolean failed;
 
-  SlotSharing(String hindrance, Supplier<Pool<?>> pool, Logger log) {
+  SlotSharing(String hindrance, Supplier<Pool<?>> pool, BooleanSupplier paused, Logger log) {
+    this.paused = paused;
     this.hindrance = hindrance;
     this.pool = pool;
     this.log = log;
   }
 
-  public static void watch(Object spark, Settings settings) {
+  public static void watch(Object spark, Settings settings, BooleanSupplier paused) {
     String hindrance = hindrance(
         settings.shareConnectSlots, settings.dryRun, settings.schedulerMode, settings.poolsFile);
-    SlotSharing sharing = new SlotSharing(hindrance, () -> new LivePool(spark), Background.LOG);
+    SlotSharing sharing =
+        new SlotSharing(hindrance, () -> new LivePool(spark), paused, Background.LOG);
     new Allocation(spark).listen((kind, event) -> {
       if (kind.equals("onJobStart")) sharing.onJob(() -> Reflect.call(event, "properties"));
     });
@@ -60,7 +64,7 @@ public final class SlotSharing {
   }
 
   private <T> void sortByUser(Pool<T> pool) {
-    Comparator<T> order = new UserOrder<>(pool);
+    Comparator<T> order = new UserOrder<>(pool, paused);
     // This runs inside Spark's scheduler, which must see no fault. A tie leaves all to Spark.
     pool.sortBy((left, right) -> {
       try {

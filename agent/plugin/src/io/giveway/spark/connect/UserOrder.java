@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 
 /**
  * Orders task sets by their users:
@@ -28,14 +29,17 @@ final class UserOrder<T> implements Comparator<T> {
   }
 
   private final Pool<T> pool;
+  private final BooleanSupplier paused;
   private final Map<String, User> users = new HashMap<>(); // null: jobs that no client started
   private final Map<String, Seen> taskSets = new HashMap<>();
   private long nextPlace;
   private long started = -1;
   private long running = -1;
+  private boolean allTie; // while sharing is paused, which leaves the order to Spark
 
-  UserOrder(Pool<T> pool) {
+  UserOrder(Pool<T> pool, BooleanSupplier paused) {
     this.pool = pool;
+    this.paused = paused;
   }
 
   @Override
@@ -43,6 +47,7 @@ final class UserOrder<T> implements Comparator<T> {
     // Spark does not say when a sort begins. One of these changes whenever a task starts or ends,
     // and neither can during a sort, which must see one consistent order.
     if (started != pool.startedTasks() || running != pool.runningTasks()) recount();
+    if (allTie) return 0;
     User first = seen(left).user;
     User second = seen(right).user;
     return first.running != second.running ? Long.compare(first.running, second.running)
@@ -55,6 +60,7 @@ final class UserOrder<T> implements Comparator<T> {
   }
 
   private void recount() {
+    allTie = paused.getAsBoolean();
     started = pool.startedTasks();
     running = pool.runningTasks();
     users.values().forEach(user -> user.running = 0);

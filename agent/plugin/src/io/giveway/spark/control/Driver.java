@@ -56,6 +56,7 @@ public final class Driver implements Lease {
   private volatile List<?> held; // and those that are not to end yet
   private volatile List<?> onLeavingNodes;
   private volatile boolean warm;
+  private volatile boolean paused;
 
   public Driver(Object sparkContext, String applicationId, Settings settings, Manager manager,
       Executors executors, Events changed) {
@@ -122,6 +123,10 @@ public final class Driver implements Lease {
     return names(onLeavingNodes, executor);
   }
 
+  public boolean isPaused() {
+    return paused && cap.leaseRunning();
+  }
+
   private void beforeExecutorEnds() {
     replacements.ask();
     manager.beforeExecutorEnds();
@@ -146,6 +151,7 @@ public final class Driver implements Lease {
     overdue = (List<?>) orders.get("overdue");
     due = (List<?>) orders.get("kills");
     warm = orders.is("warm") && !settings.idleTimeoutStated;
+    paused = orders.is("paused");
     onLeavingNodes = (List<?>) orders.get("on_leaving_nodes");
     for (Message recall : orders.list("recalls")) {
       ledger.recall(recall.text("executor"), whyRecalled(recall));
@@ -178,6 +184,7 @@ public final class Driver implements Lease {
   }
 
   private String whyRecalled(Message recall) {
+    if (recall.get("note") != null && !recall.text("note").isEmpty()) return recall.text("note");
     if (isOnLeavingNode(recall.text("executor"))) {
       return "its node is leaving, so its room is of no use";
     }

@@ -14,6 +14,7 @@ final class SlotSharingTest {
   private static final String BY_ARRIVAL = "aaaa";
 
   private final FakePool pool = new FakePool();
+  private boolean paused;
   private final List<String> lines = new ArrayList<>();
   private final Logger log = (Logger) Reflect.implement("org.slf4j.Logger", (self, level, text) -> {
     lines.add(level.getName() + " " + text[0]);
@@ -37,21 +38,29 @@ final class SlotSharingTest {
 
   @Test
   void aClientsJobStartsTheSharing() {
-    assertEquals(BY_USER, play(new SlotSharing("", () -> pool, log)));
+    assertEquals(BY_USER, play(new SlotSharing("", () -> pool, () -> paused, log)));
     assertOneLine("info", "shares this Connect server's slots");
+  }
+
+  @Test
+  void aPauseLeavesTheOrderToSparkUntilItEnds() {
+    paused = true;
+    assertEquals(BY_ARRIVAL, play(new SlotSharing("", () -> pool, () -> paused, log)));
+    paused = false;
+    assertEquals(BY_USER, pool.advance(4));
   }
 
   @Test
   void anotherApplicationIsNotTouched() {
     Object before = pool.order;
-    new SlotSharing("", () -> pool, log).onJob(() -> FakePool.jobOf(null));
+    new SlotSharing("", () -> pool, () -> paused, log).onJob(() -> FakePool.jobOf(null));
     assertEquals(before, pool.order);
     assertEquals(List.of(), lines);
   }
 
   @Test
   void aHindranceKeepsSparksOrderAndIsNamed() {
-    assertEquals(BY_ARRIVAL, play(new SlotSharing("it rains", () -> pool, log)));
+    assertEquals(BY_ARRIVAL, play(new SlotSharing("it rains", () -> pool, () -> paused, log)));
     assertOneLine("info", "Spark's order: it rains");
   }
 
@@ -67,20 +76,21 @@ final class SlotSharingTest {
 
   @Test
   void anUnknownSchedulerCostsOneLine() {
-    assertEquals(BY_ARRIVAL, play(new SlotSharing("", () -> new LivePool(new Object()), log)));
+    assertEquals(
+        BY_ARRIVAL, play(new SlotSharing("", () -> new LivePool(new Object()), () -> paused, log)));
     assertOneLine("warn", "no fitting taskScheduler");
   }
 
   @Test
   void anUnknownEventCostsOneLine() {
-    SlotSharing sharing = new SlotSharing("", () -> pool, log);
+    SlotSharing sharing = new SlotSharing("", () -> pool, () -> paused, log);
     for (int i = 0; i < 2; i++) sharing.onJob(() -> Reflect.call(new Object(), "properties"));
     assertOneLine("warn", "no fitting properties");
   }
 
   @Test
   void aFaultInsideTheSchedulerRestoresSparksOrderForGood() {
-    assertEquals(BY_USER, play(new SlotSharing("", () -> pool, log)));
+    assertEquals(BY_USER, play(new SlotSharing("", () -> pool, () -> paused, log)));
     lines.clear();
     pool.fault = new NoClassDefFoundError("TaskSet");
     assertEquals(BY_ARRIVAL, pool.advance(4));

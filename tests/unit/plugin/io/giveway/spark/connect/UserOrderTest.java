@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 
 final class UserOrderTest {
   private final FakePool pool = new FakePool();
-  private final UserOrder<FakePool.TaskSet> order = new UserOrder<>(pool);
+  private final UserOrder<FakePool.TaskSet> order = new UserOrder<>(pool, () -> false);
 
   @BeforeEach
   void sortByUser() {
