@@ -27,6 +27,7 @@ public final class Settings {
   public final boolean idleTimeoutStated;
   public final int minExecutors;
   public final int maxExecutors;
+  public final int maxFailures; // of executors, on YARN and Kubernetes
   public final int executorCores; // 0: every free core of a worker
   public final double taskCores;
   public final boolean tasksNeedDevices; // such as GPUs
@@ -69,6 +70,10 @@ public final class Settings {
     int maxCores = conf.getInt("spark.cores.max", -1);
     maxExecutors = Math.min(conf.getInt("spark.dynamicAllocation.maxExecutors", Integer.MAX_VALUE),
         maxCores < 0 ? Integer.MAX_VALUE : maxCores / Math.max(1, executorCores));
+    long twice = 2L * conf.getInt("spark.dynamicAllocation.maxExecutors", Integer.MAX_VALUE);
+    maxFailures = conf.getInt("spark.executor.maxNumFailures",
+        conf.getInt("spark.yarn.max.executor.failures",
+            (int) Math.min(Math.max(3, twice), Integer.MAX_VALUE)));
     shuffleServed = conf.getBoolean("spark.shuffle.service.enabled", false);
     mapIdsRepeat = conf.getBoolean("spark.shuffle.useOldFetchProtocol", false);
     diskBlocksServed = shuffleServed && conf.getBoolean(FETCH_RDD, false);

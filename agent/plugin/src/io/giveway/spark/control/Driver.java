@@ -5,6 +5,7 @@ import io.giveway.spark.common.Events;
 import io.giveway.spark.common.Message;
 import io.giveway.spark.common.Reflect;
 import io.giveway.spark.common.Settings;
+import io.giveway.spark.drain.Cordons;
 import io.giveway.spark.drain.Drainer;
 import io.giveway.spark.drain.Lease;
 import io.giveway.spark.drain.Ledger;
@@ -44,6 +45,7 @@ public final class Driver implements Lease {
   final Borrowing borrowing = new Borrowing(this);
   final Replacements replacements = new Replacements(this);
   final Ledger ledger;
+  final Cordons cordons;
   final Manager manager;
   final Application application;
   final AgentStatus agentStatus;
@@ -71,8 +73,9 @@ public final class Driver implements Lease {
     agentStatus = new AgentStatus(changed, Background::nowMs, TAB_WAITS_MS);
     ledger = new Ledger(Background::nowMs, changed);
     slots = new Slots(spark.backend, spark.scheduler, settings.taskCores);
-    drainer = new Drainer(
-        spark, settings, executors, ledger, slots, this, progress, this::beforeExecutorEnds);
+    drainer = new Drainer(spark, settings, executors, ledger, slots, manager, this, progress,
+        changed, this::beforeExecutorEnds);
+    cordons = drainer.cordons;
     unparking = settings.diskBlocksServed && !settings.dryRun ? new Unparking(drainer) : null;
     spark.allocation.listen(this::onEvent);
     cap = settings.dryRun ? null : new Cap(spark.allocation);
@@ -85,6 +88,7 @@ public final class Driver implements Lease {
     if (cap != null) {
       threads.add(Background.start("lease", this::enforceLease));
       threads.add(Background.start("declining of executors", declined::run));
+      threads.add(Background.start("care of cordoned hosts", cordons::run));
     }
     if (unparking != null) {
       threads.add(Background.start("return of parked blocks", unparking::run));
@@ -120,7 +124,7 @@ public final class Driver implements Lease {
 
   @Override
   public boolean isOnLeavingNode(String executor) {
-    return names(onLeavingNodes, executor);
+    return names(onLeavingNodes, executor) || cordons.isOnHostToLeave(executor);
   }
 
   public boolean isPaused() {
@@ -166,6 +170,7 @@ public final class Driver implements Lease {
         limit, shown, (int) Math.min(orders.number("ask_for"), settings.maxExecutors), leaseEndMs);
     if (showed != cap.showsDemand()) changed.signal();
     declined.renew((List<?>) orders.get("declined"));
+    cordons.renew((List<?>) orders.get("cordoned_hosts"), (List<?>) orders.get("hosts_to_leave"));
     // After the recalls and the cap, since an executor that is let go ends at once.
     held = (List<?>) orders.get("holds");
     progress.signal();
@@ -197,7 +202,11 @@ public final class Driver implements Lease {
     borrowing.onEvent(kind, event);
     if (unparking != null) unparking.onEvent(kind, event);
     if (kind.equals("onOtherEvent")) queries.onEvent(event);
-    if (kind.equals("onExecutorAdded")) declined.onRegistration();
+    if (kind.equals("onExecutorAdded")) {
+      declined.onRegistration();
+      cordons.onRegistration((String) Reflect.call(event, "executorId"),
+          (String) Reflect.path(event, "executorInfo", "executorHost"));
+    }
     if (kind.equals("onExecutorRemoved")) {
       String executor = (String) Reflect.call(event, "executorId");
       executors.forget(executor);
@@ -216,6 +225,7 @@ public final class Driver implements Lease {
           declined.renew(null);
         }
         boolean keep = warm && cap.leaseRunning() && activity.idleMs() > KEEP_AFTER_IDLE_MS;
+        keep |= cordons.needsPeer();
         if (keep || kept) spark.allocation.keepWhenIdle(keep ? 1 : 0, settings.minExecutors);
         kept = keep;
         cap.allowAtLeast(

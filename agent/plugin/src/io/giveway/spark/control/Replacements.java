@@ -30,7 +30,8 @@ final class Replacements {
     driver.cap.replace((int) counted, peersNeeded(reclaims));
   }
 
-  static int peersNeeded(List<Reclaim> reclaims) {
-    return reclaims.stream().mapToInt(Reclaim::peersNeeded).max().orElse(0);
+  int peersNeeded(List<Reclaim> reclaims) {
+    int forDrains = reclaims.stream().mapToInt(Reclaim::peersNeeded).max().orElse(0);
+    return Math.max(forDrains, driver.cordons.needsPeer() ? 1 : 0);
   }
 }

@@ -66,7 +66,7 @@ final class Report {
     boolean streaming = driver.queries.anyRunning() || Streams.contextIsActive();
     int wanted = Math.max(demand(), streaming ? keptBetweenBatches() : 0);
     if (needsAnother) wanted = 1;
-    wanted = Math.max(wanted, Replacements.peersNeeded(ledger));
+    wanted = Math.max(wanted, driver.replacements.peersNeeded(ledger));
     return new Message()
         .with("id", driver.applicationId)
         .with("user", settings.user)
@@ -91,6 +91,7 @@ final class Report {
                 .with("irreplaceable_cache", !checkpoints.isEmpty() || Streams.contextIsActive()))
         .with("executors", executors())
         .with("dropped_events", driver.spark.allocation.droppedEvents())
+        .with("leftovers", driver.cordons.leftovers())
         .with("work", work());
   }
 
@@ -219,6 +220,7 @@ final class Report {
         .with("recallable", state == State.WAITING)
         .with("copying", state == State.SAVING)
         .with("emptied", reclaim.emptied())
+        .with("node_leaves", reclaim.nodeLeaves)
         .with("held", driver.isHeld(reclaim.executor))
         .with("ready_for_ms", reclaim.readyForMs());
   }

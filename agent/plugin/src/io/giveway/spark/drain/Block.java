@@ -1,9 +1,10 @@
 package io.giveway.spark.drain;
 
+import io.giveway.spark.internals.Served;
 import java.util.HashSet;
 import java.util.Set;
 
-/** A cached partition, a receiver's block or a map's output, on the executor being drained. */
+/** A cached partition, a receiver's block or a map's output, that must find another place. */
 final class Block {
   final String name;
   Integer rdd; // only for a cached partition
@@ -20,8 +21,19 @@ final class Block {
   Integer shuffle;
   long map;
 
+  Served served; // only for one that no executor holds
+
   Block(String name) {
     this.name = name;
+  }
+
+  Block(Served served) {
+    this(served.name);
+    this.served = served;
+    rdd = served.rdd;
+    bytes = served.bytes;
+    shuffle = served.shuffle;
+    map = served.map;
   }
 
   boolean isMapOutput() {

@@ -1,5 +1,7 @@
 package io.giveway.spark.drain;
 
+import io.giveway.spark.common.Message;
+
 /** One block's way to one place, and what came of it. */
 final class Copy {
   enum Place { PEER_MEMORY, LOCAL_DISK, PEER_DISK }
@@ -16,5 +18,15 @@ final class Copy {
     this.block = block;
     this.place = place;
     this.room = room;
+  }
+
+  /** Takes an executor's word on it. */
+  void note(Message result) {
+    problem = result.text("problem");
+    if (result.is("destination_failed")) {
+      outcome = Outcome.PEER_FAILED;
+    } else {
+      outcome = problem.isEmpty() ? Outcome.DONE : Outcome.BLOCK_FAILED;
+    }
   }
 }

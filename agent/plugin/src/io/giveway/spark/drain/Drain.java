@@ -28,7 +28,8 @@ import java.util.stream.Collectors;
  * to work, and on any fault it is.
  *
  * <p>If its node is leaving, nothing would be saved by a refusal. Such a drain begins with
- * AWAIT_PEER, and returns there through AWAIT_ROOM for as long as some data has no place.
+ * AWAIT_PEER, and returns there through AWAIT_ROOM for as long as some data has no place. On a
+ * cordoned host it also returns there from HOLD, if its application cannot work elsewhere.
  */
 final class Drain {
   enum Step { WITHHOLD, AWAIT_TASKS, COPY, AWAIT_READERS, HOLD, END, AWAIT_PEER, AWAIT_ROOM }
@@ -124,8 +125,7 @@ final class Drain {
 
   /** An executor with tasks or data works on, and has its application ask for another. */
   private Step awaitPeer() throws CalledOff, InterruptedException {
-    while (
-        spark.peerCount() == 0 && !(spark.runningTasks().isEmpty() && spark.blocks().isEmpty())) {
+    while (isNeeded() || (spark.peerCount() == 0 && hasTasksOrData())) {
       if (withheld || !keptAtWork) spark.keepAtWork();
       withheld = false;
       keptAtWork = true;
@@ -135,10 +135,18 @@ final class Drain {
         running = spark.runningTasks();
         bytesAtRisk = spark.bytesAtRisk();
         listedAtRisk = Collections.emptyList();
-        return spark.peerCount() > 0 || spark.nowMs() >= endMs;
+        return (!isNeeded() && spark.peerCount() > 0) || spark.nowMs() >= endMs;
       });
     }
     return Step.WITHHOLD;
+  }
+
+  private boolean hasTasksOrData() throws InterruptedException {
+    return !spark.runningTasks().isEmpty() || !spark.blocks().isEmpty();
+  }
+
+  private boolean isNeeded() {
+    return reclaim.order.is("cordoned") && spark.isNeeded();
   }
 
   /** The node may go at any moment, so readers learn now where the moved output is. */
@@ -313,7 +321,9 @@ final class Drain {
    */
   private Step hold() throws Exception {
     long checkedAtMs = spark.nowMs();
+    if (reclaim.nodeLeaves) spark.spareFinishedMaps(); // the node may be switched off under it
     for (; isHeld() && tasksMayEnd(); checkStillWanted()) {
+      if (isNeeded()) return Step.AWAIT_PEER;
       if (spark.nowMs() - checkedAtMs >= CHECK_WHILE_HELD_MS) {
         if (!dataIsSafe()) {
           attempts.clear(); // those copies did last
@@ -380,7 +390,9 @@ final class Drain {
     if (recall != null) throw new CalledOff(State.RECALLED, recall);
     if (!lease.isRunning()) throw new CalledOff(State.RECALLED, "the agent fell silent");
     if (reclaim.nodeLeaves && !isOnLeavingNode()) {
-      throw new CalledOff(State.RECALLED, "the manager no longer lists its node as leaving");
+      throw new CalledOff(State.RECALLED,
+          reclaim.order.is("cordoned") ? "the cordon no longer applies to it"
+                                       : "the manager no longer lists its node as leaving");
     }
   }
 

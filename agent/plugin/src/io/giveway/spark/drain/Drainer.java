@@ -5,6 +5,7 @@ import io.giveway.spark.common.Events;
 import io.giveway.spark.common.Message;
 import io.giveway.spark.common.Settings;
 import io.giveway.spark.internals.Internals;
+import io.giveway.spark.managers.Manager;
 import io.giveway.spark.slots.Slots;
 import io.giveway.spark.storage.Executors;
 import java.util.ArrayList;
@@ -26,19 +27,23 @@ public final class Drainer {
   final Events progress;
   final Lease lease;
   public final ParkedBlocks parked;
+  public final Cordons cordons;
   // By executor, the blocks that it has read back from where they are parked. Spark goes on listing
   // parked blocks that are lost, so only these are known to have such a copy.
   final Map<String, Set<String>> unparked = new ConcurrentHashMap<>();
-  private final Lock sending = new ReentrantLock();
+  final Lock sending = new ReentrantLock();
+  final LivePeers peers = new LivePeers(this);
+  private final NeededExecutors needed = new NeededExecutors(this);
   // By executor. It outlives a drain that is called off, since the readers do too.
   private final Map<String, MovedOutput> moved = new ConcurrentHashMap<>();
 
   /**
-   * `progress` is signalled when a task ends or orders arrive. If `beforeExecutorEnds` throws, the
-   * executor stays.
+   * `progress` is signalled when a task ends or orders arrive, and `changed` wakes the agent. If
+   * `beforeExecutorEnds` throws, the executor stays.
    */
   public Drainer(Internals spark, Settings settings, Executors executors, Ledger ledger,
-      Slots slots, Lease lease, Events progress, Runnable beforeExecutorEnds) {
+      Slots slots, Manager manager, Lease lease, Events progress, Events changed,
+      Runnable beforeExecutorEnds) {
     this.spark = spark;
     this.settings = settings;
     this.executors = executors;
@@ -48,6 +53,7 @@ public final class Drainer {
     this.progress = progress;
     this.beforeExecutorEnds = beforeExecutorEnds;
     parked = new ParkedBlocks(spark.blocks, ledger, settings.drainDeadlineMs);
+    cordons = new Cordons(this, manager, changed);
   }
 
   /** All are in the ledger before any is emptied, so that none is given another's blocks. */
@@ -66,6 +72,7 @@ public final class Drainer {
 
   public void forget(String executor) {
     unparked.remove(executor);
+    cordons.forget(executor);
     MovedOutput output = moved.remove(executor);
     if (output != null) output.abandon();
   }
@@ -73,6 +80,10 @@ public final class Drainer {
   /** One that Spark has abandoned would keep its data until its node goes. */
   boolean mayDrain(String executor, boolean nodeLeaves) {
     return spark.backend.isActive(executor) || (nodeLeaves && spark.backend.isAbandoned(executor));
+  }
+
+  boolean isNeeded(String executor) {
+    return needed.contains(executor);
   }
 
   boolean isStaying(String executor) {

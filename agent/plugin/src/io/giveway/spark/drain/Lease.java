@@ -13,6 +13,6 @@ public interface Lease {
   /** It is not to end yet, because the rest of its beneficiary's room is not ready. */
   boolean isHeld(String executor);
 
-  /** The manager is taking its node out, so neither it nor that node's disk is a place for data. */
+  /** Its node is leaving or cordoned, so neither it nor that node's disk is a place for data. */
   boolean isOnLeavingNode(String executor);
 }

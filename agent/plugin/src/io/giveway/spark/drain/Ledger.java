@@ -43,6 +43,13 @@ public final class Ledger {
             (reclaim.underWay() || reclaim.state() == Reclaim.State.DONE));
   }
 
+  /** Nothing but a hold keeps it from ending, or it has been ended. */
+  synchronized boolean isEmptied(String executor) {
+    return rows.stream().anyMatch(reclaim
+        -> reclaim.executor.equals(executor) && reclaim.readyForMs() != null &&
+            (reclaim.underWay() || reclaim.state() == Reclaim.State.DONE));
+  }
+
   public synchronized void recall(String executor, String why) {
     for (Reclaim reclaim : rows) {
       if (reclaim.executor.equals(executor) && reclaim.underWay()) reclaim.askRecall(why);

@@ -8,22 +8,18 @@ import io.giveway.spark.internals.Internals;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.stream.Collectors;
 
 /** One executor of a real driver, as a drain sees it. */
 final class LiveSpark implements Spark {
   private static final long PAUSE_MS = 100;
-  private static final long PEER_TIMEOUT_MS = 5_000;
-  private static final int PEERS_ASKED = 8;
   private static final int COPIES_PER_REQUEST = 5_000;
 
   private final Drainer shared;
@@ -72,6 +68,16 @@ final class LiveSpark implements Spark {
   public void release() {
     shared.slots.release(id);
     if (isActive()) spark.allocation.noteStaying(id);
+  }
+
+  @Override
+  public boolean isNeeded() {
+    return shared.isNeeded(id);
+  }
+
+  @Override
+  public void spareFinishedMaps() {
+    spark.scheduler.spareFinishedMaps(id);
   }
 
   @Override
@@ -142,7 +148,7 @@ final class LiveSpark implements Spark {
       block.inMemory = entry.inMemory;
       block.offHeap = entry.offHeap;
       block.parked = entry.served ||
-          (unparked.contains(entry.name) && entry.parkedAt.stream().anyMatch(this::answers));
+          (unparked.contains(entry.name) && entry.parkedAt.stream().anyMatch(this::lasts));
       block.irreplaceable = entry.rdd == null || checkpoints.contains(entry.rdd);
       // Receivers store two copies unless they are told otherwise.
       block.replicas =
@@ -155,8 +161,9 @@ final class LiveSpark implements Spark {
     return blocks;
   }
 
-  private boolean answers(InetSocketAddress service) {
-    return serviceAnswers.computeIfAbsent(service, Ports::answers);
+  private boolean lasts(InetSocketAddress service) {
+    return !shared.cordons.isToLeave(service.getHostString()) &&
+        serviceAnswers.computeIfAbsent(service, Ports::answers);
   }
 
   @Override
@@ -189,7 +196,7 @@ final class LiveSpark implements Spark {
         outputSizes.put(unmeasured.get(i).name, (Long) sizes.get(i));
       for (Block block : blocks) block.bytes = outputSizes.getOrDefault(block.name, block.bytes);
       Inspection inspection = new Inspection();
-      inspection.room = room(answer);
+      inspection.room = Room.of(answer);
       inspection.serviceAnswers = answer.is("service_answers");
       inspection.beingRead = answer.is("being_read");
       return inspection;
@@ -198,39 +205,12 @@ final class LiveSpark implements Spark {
 
   @Override
   public int peerCount() {
-    return stayingExecutors().size();
-  }
-
-  /** What each last said that it stores. */
-  private List<Message> stayingExecutors() {
-    List<Message> candidates = new ArrayList<>();
-    spark.backend.executors().forEach((peer, executor) -> {
-      Message stored = shared.executors.statistics(peer);
-      if (!executor.otherProfile && stored != null && shared.isStaying(peer))
-        candidates.add(stored);
-    });
-    return candidates;
+    return shared.peers.count();
   }
 
   @Override
   public Future<List<Room>> peers() {
-    List<Message> candidates = stayingExecutors();
-    candidates.sort(Comparator.comparingLong(stored -> - stored.number("free_memory_bytes")));
-    List<Future<Message>> answers = new ArrayList<>();
-    for (Message peer : candidates.subList(0, Math.min(PEERS_ASKED, candidates.size()))) {
-      answers.add(inBackground(() -> shared.executors.room(peer.text("id"), PEER_TIMEOUT_MS)));
-    }
-    return inBackground(() -> {
-      List<Room> rooms = new ArrayList<>();
-      for (Future<Message> answer : answers) {
-        try {
-          rooms.add(room(answer.get()));
-        } catch (ExecutionException silent) {
-          // It is given nothing.
-        }
-      }
-      return rooms;
-    });
+    return shared.peers.rooms();
   }
 
   @Override
@@ -252,22 +232,13 @@ final class LiveSpark implements Spark {
     return inBackground(() -> {
       List<Message> results =
           ask(id, new Message().with("do", "copy").with("copies", requests)).list("results");
-      for (int i = 0; i < results.size(); i++) note(asked.get(i), results.get(i));
+      for (int i = 0; i < results.size(); i++) asked.get(i).note(results.get(i));
       asked.stream()
           .filter(copy -> copy.block.isMapOutput() && copy.outcome == Copy.Outcome.DONE)
           .collect(Collectors.groupingBy(copy -> copy.room.executor))
           .forEach(this::handOver);
       return null;
     });
-  }
-
-  private static void note(Copy copy, Message result) {
-    copy.problem = result.text("problem");
-    if (result.is("destination_failed")) {
-      copy.outcome = Copy.Outcome.PEER_FAILED;
-    } else {
-      copy.outcome = copy.problem.isEmpty() ? Copy.Outcome.DONE : Copy.Outcome.BLOCK_FAILED;
-    }
   }
 
   /** Has a peer take copied map output in, and only then lists it there. */
@@ -329,15 +300,6 @@ final class LiveSpark implements Spark {
 
   private <T> Future<T> inBackground(Callable<T> work) {
     return Background.call("drain of executor " + id, work, shared.progress);
-  }
-
-  private static Room room(Message answer) {
-    Room room = new Room(answer.text("id"));
-    room.onHeap = answer.number("on_heap");
-    room.offHeap = answer.number("off_heap");
-    room.disk = answer.number("disk");
-    room.address = answer;
-    return room;
   }
 
   private static Message name(Block block) {

@@ -118,6 +118,7 @@ public final class Reclaim {
     if (next == step) return;
     if (step != Drain.Step.WITHHOLD) changed.signal(); // its start has been signalled
     step = next;
+    if (next == Drain.Step.HOLD) peersNeeded = 0; // its data is safe, and a hold may last for days
     if (next != Drain.Step.HOLD && next != Drain.Step.END) {
       readyAtMs = null;
     } else if (readyAtMs == null) {

@@ -13,4 +13,13 @@ final class Room {
   Room(String executor) {
     this.executor = executor;
   }
+
+  static Room of(Message answer) {
+    Room room = new Room(answer.text("id"));
+    room.onHeap = answer.number("on_heap");
+    room.offHeap = answer.number("off_heap");
+    room.disk = answer.number("disk");
+    room.address = answer;
+    return room;
+  }
 }

@@ -30,6 +30,12 @@ interface Spark {
   /** Undoes either of those. */
   void release();
 
+  /** Its host is cordoned, but its application gets nowhere without it. */
+  boolean isNeeded();
+
+  /** Its maps' output is elsewhere, so Spark is not to run them again if it is lost. */
+  void spareFinishedMaps();
+
   /** It is registered, and Spark is neither removing it nor about to. */
   boolean isActive();
 

@@ -111,16 +111,19 @@ public final class Unparking {
     }
   }
 
-  private boolean copy(Object rdd, int partition, long bytes, String executor) {
-    // It only chooses the serializer, which treats every class of the user's alike.
+  /** It only chooses the serializer, which treats every class of the user's alike. */
+  static Class<?> elementsOf(Object rdd) {
     Class<?> elements = (Class<?>) path(rdd, "elementClassTag", "runtimeClass");
-    Message request =
-        new Message()
-            .with("do", "unpark")
-            .with("name", "rdd_" + call(rdd, "id") + "_" + partition)
-            .with("bytes", bytes)
-            .with("level", call(rdd, "getStorageLevel"))
-            .with("class", elements.getClassLoader() == null ? elements : Object.class);
+    return elements.getClassLoader() == null ? elements : Object.class;
+  }
+
+  private boolean copy(Object rdd, int partition, long bytes, String executor) {
+    Message request = new Message()
+                          .with("do", "unpark")
+                          .with("name", "rdd_" + call(rdd, "id") + "_" + partition)
+                          .with("bytes", bytes)
+                          .with("level", call(rdd, "getStorageLevel"))
+                          .with("class", elementsOf(rdd));
     try {
       if (!shared.executors.ask(executor, request, shared.settings.drainDeadlineMs).is("done"))
         return false;

@@ -25,6 +25,7 @@ public final class Backend {
 
   /** A registered executor. */
   public static final class Executor {
+    public String host;
     public boolean otherProfile;
     public boolean active; // Spark is neither removing nor decommissioning it
     public long ageMs;
@@ -48,6 +49,7 @@ public final class Backend {
       for (Object pair : items(call(backend, "executorDataMap"))) {
         Object data = call(pair, "_2");
         Executor executor = new Executor();
+        executor.host = (String) call(data, "executorHost");
         executor.otherProfile = number(data, "resourceProfileId") != DEFAULT_PROFILE;
         executor.active = isActive((String) call(pair, "_1"));
         executor.ageMs = Math.max(0, System.currentTimeMillis() - number(data, "registrationTs"));

@@ -108,6 +108,41 @@ public final class BlockMaster {
     });
   }
 
+  /**
+   * The blocks that ended executors parked on these hosts, and that none of the executors that are
+   * `staying` has. Those that one has are taken off the list there, because Spark would go on
+   * sending readers to a host that is switched off.
+   */
+  public List<Served> parkedOnlyOn(List<?> hosts, Set<String> running, Set<String> staying) {
+    return read(() -> {
+      List<Served> parked = new ArrayList<>();
+      for (Object service : items(call(servedBlocks(), "keys"))) {
+        String writer = (String) call(service, "executorId");
+        if (!hosts.contains(call(service, "host")) || running.contains(writer)) continue;
+        new HashMap<>(blocksAt(service)).forEach((block, status) -> {
+          List<Object> places = placesOf(block);
+          if (!places.contains(service) || persistedRdd((Integer) call(block, "rddId")) == null)
+            return;
+          if (places.stream().anyMatch(at
+                  -> staying.contains(call(at, "executorId")) &&
+                      !hosts.contains(call(at, "host")))) {
+            call(locations().get(block), "remove", service);
+            call(call(servedBlocks(), "apply", service), "remove", block);
+            return;
+          }
+          Served served = new Served();
+          served.name = (String) call(block, "name");
+          served.rdd = (Integer) call(block, "rddId");
+          served.bytes = number(status, "diskSize");
+          served.executor = writer;
+          served.service = addressOfService(service);
+          parked.add(served);
+        });
+      }
+      return parked;
+    });
+  }
+
   /** Of these partitions, the sizes of those that are parked and that no executor holds. */
   public Map<Integer, Long> parkedSizes(int rdd, Set<Integer> partitions) {
     return read(() -> {
@@ -155,7 +190,7 @@ public final class BlockMaster {
     call(call(Env.BLOCK_MANAGER.get(), "master"), "removeRdd", rdd, false);
   }
 
-  private static InetSocketAddress addressOfService(Object service) {
+  static InetSocketAddress addressOfService(Object service) {
     return InetSocketAddress.createUnresolved(
         (String) call(service, "host"), (Integer) call(service, "port"));
   }
@@ -192,8 +227,12 @@ public final class BlockMaster {
   }
 
   private List<Object> placesOf(Object block) {
-    Object places = ((Map<?, ?>) Reflect.get(master, "blockLocations")).get(block);
+    Object places = locations().get(block);
     return places == null ? Collections.emptyList() : items(places);
+  }
+
+  private Map<?, ?> locations() {
+    return (Map<?, ?>) Reflect.get(master, "blockLocations");
   }
 
   private Object servedBlocks() {

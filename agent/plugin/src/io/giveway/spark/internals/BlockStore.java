@@ -12,14 +12,17 @@ import io.giveway.spark.common.Message;
 import io.giveway.spark.common.Reflect;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.InetSocketAddress;
+import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.WritableByteChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.UUID;
 
@@ -157,6 +160,41 @@ public final class BlockStore {
     // It went to this executor's disk, where it is of no more use than where it was.
     call(blockManager, "removeBlock", id);
     return false;
+  }
+
+  /** Copies a block from a shuffle service to this executor's disk, and tells the driver. */
+  public void fetch(String name, Class<?> elements, Message service) throws IOException {
+    Object draft = create("org.apache.spark.storage.TempLocalBlockId", UUID.randomUUID());
+    Path file = ((File) call(folders, "getFile", draft)).toPath();
+    List<Object> arguments = new ArrayList<>(
+        Arrays.asList(call(module("org.apache.spark.storage.BlockId"), "apply", name),
+            Uploads.diskOnly(), call(module("scala.reflect.ClassTag"), "apply", elements)));
+    // From Spark 4.3, two more are about a local checkpoint's checksum.
+    if (Reflect.methods(blockManager.getClass(), "putBlockDataAsStream")
+            .get(0)
+            .getParameterCount() > 3) {
+      arguments.addAll(Arrays.asList(module("scala.None"), false));
+    }
+    try {
+      Downloads.fetch(service, Collections.singletonList(name), file);
+      pour(file, name, call(blockManager, "putBlockDataAsStream", arguments.toArray()));
+    } finally {
+      Files.deleteIfExists(file);
+    }
+  }
+
+  /** `stream` is what Spark receives an upload with. */
+  private static void pour(Path file, String name, Object stream) throws IOException {
+    try (InputStream in = Files.newInputStream(file)) {
+      byte[] bytes = new byte[1 << 16];
+      for (int count = in.read(bytes); count >= 0; count = in.read(bytes)) {
+        call(stream, "onData", name, ByteBuffer.wrap(bytes, 0, count));
+      }
+    } catch (IOException | RuntimeException fault) {
+      call(stream, "onFailure", name, fault);
+      throw fault;
+    }
+    call(stream, "onComplete", name);
   }
 
   private interface Reader {

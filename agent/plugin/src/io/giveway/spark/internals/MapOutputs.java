@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.locks.Lock;
+import java.util.function.BiConsumer;
 
 /** The driver's list of where each map's output is. */
 public final class MapOutputs {
@@ -30,19 +31,29 @@ public final class MapOutputs {
    */
   public Map<Integer, List<Long>> on(String executor) {
     Map<Integer, List<Long>> outputs = new TreeMap<>();
-    for (Object pair : items(call(tracker, "shuffleStatuses"))) {
-      Object shuffle = call(pair, "_2");
-      Lock lock = (Lock) call(shuffle, "readLock");
-      lock.lock();
-      try {
-        for (Object status : statusesOn(shuffle, executor)) {
-          outputs.computeIfAbsent((Integer) call(pair, "_1"), id -> new ArrayList<>())
-              .add(number(status, "mapId"));
-        }
-      } finally {
-        lock.unlock();
-      }
-    }
+    forEach((shuffle, status) -> {
+      if (!executor.equals(path(status, "location", "executorId"))) return;
+      outputs.computeIfAbsent(shuffle, id -> new ArrayList<>()).add(number(status, "mapId"));
+    });
+    return outputs;
+  }
+
+  /** All that is listed on these hosts, for an application that has a shuffle service. */
+  public List<Served> servedOn(List<?> hosts) {
+    List<Served> outputs = new ArrayList<>();
+    forEach((shuffle, status) -> {
+      Object location = call(status, "location");
+      if (!hosts.contains(call(location, "host"))) return;
+      Served output = new Served();
+      output.shuffle = shuffle;
+      output.map = number(status, "mapId");
+      output.name = "shuffle_" + shuffle + "_" + output.map;
+      output.status = status;
+      output.bytes = MapSizes.bytes(status);
+      output.executor = (String) call(location, "executorId");
+      output.service = BlockMaster.addressOfService(location);
+      outputs.add(output);
+    });
     return outputs;
   }
 
@@ -74,6 +85,22 @@ public final class MapOutputs {
       return broadcast == null ? () -> {} : () -> call(broadcast, "destroy");
     } finally {
       lock.unlock();
+    }
+  }
+
+  private void forEach(BiConsumer<Integer, Object> visit) {
+    for (Object pair : items(call(tracker, "shuffleStatuses"))) {
+      Integer id = (Integer) call(pair, "_1");
+      Object shuffle = call(pair, "_2");
+      Lock lock = (Lock) call(shuffle, "readLock");
+      lock.lock();
+      try {
+        for (Object status : (Object[]) call(shuffle, "mapStatuses")) {
+          if (status != null) visit.accept(id, status);
+        }
+      } finally {
+        lock.unlock();
+      }
     }
   }
 

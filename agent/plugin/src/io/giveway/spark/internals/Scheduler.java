@@ -142,13 +142,7 @@ public final class Scheduler {
     synchronized (scheduler) {
       if (!runningTasks(executor).equals(running) || awaitsResults(executor)) return false;
       if (!backend.markKilled(executor)) return false;
-      // Without a shuffle service, Spark runs a lost executor's finished maps again unless they are
-      // in this set. Output that is really missing is still noticed when the stage ends.
-      forEachTask(executor, (taskSet, task) -> {
-        if (holds(task, "successful")) {
-          call(call(taskSet, "killedByOtherAttempt"), "add", call(task, "taskId"));
-        }
-      });
+      spareFinishedMaps(executor);
       if (!running.isEmpty()) {
         forEachRunning(
             executor, (taskSet, task) -> killed.add(stageOf(taskSet), partitionOf(task)));
@@ -157,6 +151,18 @@ public final class Scheduler {
       }
       return true;
     }
+  }
+
+  /**
+   * Without a shuffle service, Spark runs a lost executor's finished maps again unless they are in
+   * this set. Output that is really missing is still noticed when the stage ends.
+   */
+  public void spareFinishedMaps(String executor) {
+    forEachTask(executor, (taskSet, task) -> {
+      if (holds(task, "successful")) {
+        call(call(taskSet, "killedByOtherAttempt"), "add", call(task, "taskId"));
+      }
+    });
   }
 
   private static int stageOf(Object taskSet) {

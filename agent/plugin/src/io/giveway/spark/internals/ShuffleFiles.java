@@ -3,14 +3,20 @@ package io.giveway.spark.internals;
 import static io.giveway.spark.common.Reflect.call;
 import static io.giveway.spark.common.Reflect.create;
 import static io.giveway.spark.common.Reflect.items;
+import static io.giveway.spark.common.Reflect.number;
 import static io.giveway.spark.common.Reflect.path;
 
 import io.giveway.spark.common.Message;
 import io.giveway.spark.common.Reflect;
 import java.io.File;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
 
 /** The map output on an executor's disks, and its idea of where the rest is. */
 public final class ShuffleFiles {
@@ -51,6 +57,40 @@ public final class ShuffleFiles {
       Files.delete(arrived);
     } else {
       Files.move(arrived, index);
+    }
+  }
+
+  /**
+   * Gets a map's output from a shuffle service, which hands out blocks and no index. The driver is
+   * not told.
+   */
+  public void fetch(int shuffle, Object status, Message service) throws IOException {
+    long map = number(status, "mapId");
+    Path index = file("Index", shuffle, map).toPath();
+    Path data = file("Data", shuffle, map).toPath();
+    if (Files.exists(index)) return;
+    // Spark's estimate of a block's size is 0 exactly if it is empty.
+    boolean[] filled = new boolean[MapSizes.reducers(status)];
+    List<String> names = new ArrayList<>();
+    for (int reducer = 0; reducer < filled.length; reducer++) {
+      filled[reducer] = number(status, "getSizeForBlock", reducer) > 0;
+      if (filled[reducer]) names.add("shuffle_" + shuffle + "_" + map + "_" + reducer);
+    }
+    String draftName = "temp_shuffle_" + UUID.randomUUID();
+    try {
+      long[] ends = Downloads.fetch(service, names, data.resolveSibling(draftName));
+      Files.move(data.resolveSibling(draftName), data, StandardCopyOption.ATOMIC_MOVE);
+      ByteBuffer offsets = ByteBuffer.allocate(Long.BYTES * (filled.length + 1)).putLong(0);
+      int blocks = 0;
+      for (boolean hasBytes : filled) {
+        if (hasBytes) blocks++;
+        offsets.putLong(blocks == 0 ? 0 : ends[blocks - 1]);
+      }
+      Files.write(index.resolveSibling(draftName), offsets.array());
+      Files.move(index.resolveSibling(draftName), index, StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(data.resolveSibling(draftName));
+      Files.deleteIfExists(index.resolveSibling(draftName));
     }
   }
 

@@ -35,13 +35,16 @@ public final class SparkCheck {
       "storage.BlockManagerMasterEndpoint .blockManagerInfo .blockManagerIdByExecutor"
           + " .blockLocations .blockStatusByShuffleService",
       "storage.BlockManager blockInfoManager memoryStore diskStore reportBlockStatus"
-          + " getCurrentBlockStatus",
+          + " getCurrentBlockStatus blockStoreClient putBlockDataAsStream",
       "storage.BlockInfoManager get entries lockForReading unlock",
       "storage.BlockInfo .level classTag readerCount",
       "storage.DiskStore moveFileToBlock",
       "network.netty.NettyBlockTransferService .conf .transportConf",
       "network.BlockTransferService uploadBlockSync",
       "ShuffleStatus writeLock mapStatuses .cachedSerializedMapStatus .cachedSerializedBroadcast",
+      "scheduler.CompressedMapStatus .compressedSizes",
+      "scheduler.HighlyCompressedMapStatus .numNonEmptyBlocks .emptyBlocks .avgSize"
+          + " .hugeBlockSizes",
       "MapOutputTrackerWorker mapStatuses fetchingLock",
   };
 

@@ -93,6 +93,11 @@ final class Kubernetes implements Manager {
   }
 
   @Override
+  public boolean namesHostsAsSparkDoes() {
+    return false;
+  }
+
+  @Override
   public void beforeExecutorEnds() {
     pending.withdrawSurplus();
   }

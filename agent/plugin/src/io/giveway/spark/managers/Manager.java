@@ -1,6 +1,7 @@
 package io.giveway.spark.managers;
 
 import io.giveway.spark.common.Message;
+import io.giveway.spark.common.Settings;
 import io.giveway.spark.common.StandAside;
 import java.util.Collection;
 import java.util.Collections;
@@ -45,6 +46,16 @@ public interface Manager {
 
   /** Whether a decommissioned executor still counts as one of those that were asked for. */
   default boolean countsDecommissioned() {
+    return true;
+  }
+
+  /** So many executors that fail would fail the application. Null if no number would. */
+  default Integer failureLimit(Settings settings, boolean othersRun) {
+    return settings.maxFailures;
+  }
+
+  /** Whether an executor's host has the same name in the driver and at the manager. */
+  default boolean namesHostsAsSparkDoes() {
     return true;
   }
 

@@ -17,6 +17,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 final class Standalone implements Manager {
   private static final long ASK_EVERY_MS = 5_000;
   private static final long LOOK_EVERY_MS = 500;
+  private static final int USUAL_MAX_RETRIES = 10; // the master's spark.deploy.maxExecutorRetries
 
   private final List<String> addresses;
   private final List<String> urls = new CopyOnWriteArrayList<>();
@@ -39,6 +40,11 @@ final class Standalone implements Manager {
   @Override
   public boolean countsDecommissioned() {
     return false;
+  }
+
+  @Override
+  public Integer failureLimit(Settings settings, boolean othersRun) {
+    return othersRun ? null : Integer.valueOf(USUAL_MAX_RETRIES);
   }
 
   @Override

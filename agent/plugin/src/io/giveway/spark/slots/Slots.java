@@ -22,8 +22,14 @@ public final class Slots {
   /** Written only on the backend's thread. */
   private static final class Offer {
     boolean withheld;
+    boolean arriving; // withheld too, until a drain takes that over
     volatile int borrowed;
     BigDecimal added = BigDecimal.ZERO;
+
+    void withhold(boolean on) {
+      withheld = on;
+      arriving = false;
+    }
   }
 
   private final Backend backend;
@@ -39,11 +45,21 @@ public final class Slots {
 
   /** False if it has gone, or has not finished starting. */
   public boolean withhold(String executor) {
-    return change(executor, offer -> offer.withheld = true).join();
+    return change(executor, offer -> offer.withhold(true)).join();
+  }
+
+  /** Likewise, but it lasts only until `admit`, `withhold` or `release`. */
+  boolean withholdOnArrival(String executor) {
+    return change(executor, offer -> offer.arriving = true).join();
+  }
+
+  void admit(String executor) {
+    change(executor, offer -> offer.arriving = false);
+    backend.reviveOffers();
   }
 
   public void release(String executor) {
-    change(executor, offer -> offer.withheld = false);
+    change(executor, offer -> offer.withhold(false));
     backend.reviveOffers();
   }
 
@@ -84,8 +100,9 @@ public final class Slots {
       }
       Offer offer = offers.computeIfAbsent(executor, id -> new Offer());
       edit.accept(offer);
-      BigDecimal added = offer.withheld ? BigDecimal.valueOf(-cores.total())
-                                        : taskCores.multiply(BigDecimal.valueOf(offer.borrowed));
+      BigDecimal added = offer.withheld || offer.arriving
+          ? BigDecimal.valueOf(-cores.total())
+          : taskCores.multiply(BigDecimal.valueOf(offer.borrowed));
       cores.add(added.subtract(offer.added));
       offer.added = added;
       return true;

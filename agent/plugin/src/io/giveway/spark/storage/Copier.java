@@ -2,14 +2,16 @@ package io.giveway.spark.storage;
 
 import io.giveway.spark.common.Background;
 import io.giveway.spark.common.Message;
+import io.giveway.spark.common.Ports;
 import io.giveway.spark.internals.BlockStore;
 import io.giveway.spark.internals.ShuffleFiles;
 import io.giveway.spark.internals.Uploads;
 import java.io.IOException;
+import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Makes the copies that a drain has chosen, in an executor. */
+/** Makes the copies that a drain or a rescue has chosen, in an executor. */
 final class Copier {
   // Short, so that the drain's deadline limits the executor's silence and not the size of its
   // cache.
@@ -30,11 +32,30 @@ final class Copier {
     List<Message> results = new ArrayList<>();
     long endMs = Background.nowMs() + SLICE_MS;
     for (Message copy : copies) {
-      Message result = attempt(copy);
+      Message result = copy.get("service") == null ? attempt(copy) : fetch(copy);
       results.add(result);
       if (result.is("destination_failed") || Background.nowMs() > endMs) break;
     }
     return results;
+  }
+
+  private Message fetch(Message copy) {
+    Message service = copy.part("service");
+    try {
+      if (copy.get("shuffle") == null) {
+        blocks.fetch(copy.text("name"), (Class<?>) copy.get("class"), service);
+      } else {
+        shuffles.fetch((int) copy.number("shuffle"), copy.get("status"), service);
+      }
+      return new Message();
+    } catch (IOException | RuntimeException fault) {
+      boolean reached = Ports.answers(
+          InetSocketAddress.createUnresolved(service.text("host"), (int) service.number("port")));
+      return new Message()
+          .with(
+              "problem", reached ? Background.describe(fault) : "the shuffle service is not there")
+          .with("destination_failed", !reached);
+    }
   }
 
   private Message attempt(Message copy) {

@@ -120,7 +120,9 @@ public final class ExecutorSide implements ExecutorPlugin {
         return inspect(request);
       case "copy":
         Copier copier = new Copier(blocks, shuffles);
-        return new Message().with("results", copier.slice(request.list("copies")));
+        return new Message()
+            .with("results", copier.slice(request.list("copies")))
+            .with("port", blocks.shuffleService().getPort());
       case "adopt":
         return adopt(request.list("outputs"));
       case "unpark":

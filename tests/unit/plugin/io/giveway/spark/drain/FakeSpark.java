@@ -43,6 +43,7 @@ final class FakeSpark implements Spark, Lease {
   boolean due;
   boolean held;
   boolean onLeavingNode;
+  boolean needed;
   boolean resultsPending;
   boolean runsKilledTask;
   boolean killMayAbortJob;
@@ -56,6 +57,7 @@ final class FakeSpark implements Spark, Lease {
 
   int withheld; // times withheld, less times released
   boolean spared; // by Spark's idle time-outs
+  boolean mapsSpared;
   boolean ended;
   boolean endedWhileHeld;
   boolean killedTwice;
@@ -205,6 +207,16 @@ final class FakeSpark implements Spark, Lease {
     assertTrue(spared, "there is nothing to undo");
     withheld = Math.max(0, withheld - 1);
     spared = false;
+  }
+
+  @Override
+  public boolean isNeeded() {
+    return needed;
+  }
+
+  @Override
+  public void spareFinishedMaps() {
+    mapsSpared = true;
   }
 
   @Override
