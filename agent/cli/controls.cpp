@@ -27,8 +27,8 @@ constexpr std::size_t kMostChoicesListed = 10;
 constexpr std::chrono::seconds kConfirmedWithin{6};
 constexpr std::chrono::milliseconds kAskForConfirmationEvery{250};
 
-Result<> Say(const std::string& sentence) {
-  return WriteAll(STDOUT_FILENO, "the output", Printable(sentence) + "\n");
+Result<> Say(const std::string& sentence, int output = STDOUT_FILENO) {
+  return WriteAll(output, "the output", Printable(sentence) + "\n");
 }
 
 std::int64_t NowMs() { return SystemClock().SinceEpoch().count(); }
@@ -45,6 +45,7 @@ std::string OwnAccount() {
 class Operator {
  public:
   Result<> Open(const ControlOptions& options) {
+    output_ = options.output;
     reader_ = status::Reader::Open(options.config, options.masters);
     auto config = reader_ ? (*reader_)->Configuration() : config::Load(options.config);
     if (!config) return ErrorOf(config);
@@ -81,7 +82,7 @@ class Operator {
       }
       const snapshot::DecisionInput& input = reading->input;
       const bool shown = shows(input.snapshot.controls);
-      if (shown && input.not_obeying.empty()) return Say(WhoHasConfirmed(input));
+      if (shown && input.not_obeying.empty()) return Say(WhoHasConfirmed(input), output_);
       if (MonotonicNow() >= give_up) {
         return Failure("{}", shown ? status::DescribeNotObeying(input)
                                    : "the board no longer shows that: see `giveway status`");
@@ -112,6 +113,7 @@ class Operator {
   Result<std::unique_ptr<status::Reader>> reader_;
   std::unique_ptr<board::Board> own_board_;
   board::Board* board_ = nullptr;
+  int output_ = STDOUT_FILENO;
   std::vector<board::StoredControl> stored_;
 };
 
@@ -144,6 +146,12 @@ Result<std::string> HostNamed(const policy::Snapshot& snapshot, const std::strin
   for (const policy::Node& node : snapshot.nodes) {
     if (Lower(node.host) == Lower(typed)) return node.host;
     hosts.insert(node.host);
+  }
+  // A manager stops listing a node that it has closed, once that is empty.
+  for (const Control& control : snapshot.controls) {
+    if (control.kind == Control::Kind::kCordon && Lower(control.target) == Lower(typed)) {
+      return control.target;
+    }
   }
   return Misuse(
       "the manager has no live node on the host '{}'{}", typed,
@@ -230,11 +238,12 @@ Result<SetControl> Set(Control::Kind kind, const ControlOptions& options) {
                      board::kMostControls);
     }
   }
-  const auto set = by.Board()
-                       .SetControl({.control = *control, .cluster_url = reading->input.cluster_url})
-                       .and_then([&] {
-                         return Say(status::DescribeControl(*control, reading->input.snapshot));
-                       });
+  const auto set =
+      by.Board()
+          .SetControl({.control = *control, .cluster_url = reading->input.cluster_url})
+          .and_then([&] {
+            return Say(status::DescribeControl(*control, reading->input.snapshot), options.output);
+          });
   if (!set) return ErrorOf(set);
   auto confirmed = by.AwaitAgents([&](const std::vector<Control>& controls) {
     return std::ranges::count(controls, *control) > 0 ||

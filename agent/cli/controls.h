@@ -1,6 +1,8 @@
 // `giveway pause`, `protect` and `cordon`, and their reverses.
 #pragma once
 
+#include <unistd.h>
+
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +18,7 @@ struct ControlOptions {
   std::string target;  // as it was typed
   std::optional<std::string> duration;
   std::string reason;
+  int output = STDOUT_FILENO;  // for what Set prints
 };
 
 struct SetControl {

@@ -2,6 +2,7 @@
 
 #include "agent/cli/commands.h"
 #include "agent/cli/controls.h"
+#include "agent/cli/cordon.h"
 #include "agent/runtime/attach.h"
 #include "agent/runtime/publish.h"
 #include "agent/setup/commands.h"
@@ -194,6 +195,25 @@ class CommandLine {
         ->type_name("TEXT");
   }
 
+  void AddCordon() {
+    CLI::App* cordon = AddControl(
+        "cordon", "Move executors and their data off a host, until it can be switched off",
+        "Example: sudo giveway cordon worker-7 --timeout 30m\n"
+        "The exit status is 0 only if the host can be switched off without loss. The cordon stays\n"
+        "in force either way, until `giveway uncordon`.",
+        "HOST", [this] { return RunCordon(control_, cordon_); });
+    AddTerms(cordon);
+    cordon->add_flag("--json", cordon_.json, "Print JSON, one object a line");
+    CLI::Option* no_wait =
+        cordon->add_flag("--no-wait", cordon_.no_wait, "Show once what is still there, and end");
+    cordon
+        ->add_option_function<std::string>(
+            "--timeout", [this](const std::string& time) { cordon_.timeout = time; },
+            "Stop waiting after this long, such as 30m")
+        ->type_name("DURATION")
+        ->excludes(no_wait);
+  }
+
   void AddControls() {
     using enum policy::Control::Kind;
     const auto set = [this](policy::Control::Kind kind) {
@@ -213,8 +233,7 @@ class CommandLine {
                         set(kProtect)));
     AddControl("unprotect", "Let a protected application give way again", "", "APPLICATION",
                lift(kProtect));
-    AddTerms(AddControl("cordon", "Move executors and their data off a host",
-                        "Example: sudo giveway cordon worker-7", "HOST", set(kCordon)));
+    AddCordon();
     AddControl("uncordon", "Use a cordoned host again", "", "HOST", lift(kCordon));
   }
 
@@ -320,6 +339,7 @@ class CommandLine {
   CLI::App app_{"Spark applications that give way to each other, and lose nothing.", "giveway"};
   StatusOptions status_;
   ControlOptions control_;
+  CordonOptions cordon_;
   setup::Options setup_;
   doctor::Options doctor_;
   runtime::AgentOptions agent_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "agent/cli/cordon.h"
 #include "agent/cli/table.h"
 #include "agent/status/sentences.h"
 #include "common/json_fields.h"
@@ -106,7 +107,12 @@ std::string FormatPlan(const Status& status) {
 }
 
 std::string FormatStatus(const Status& status) {
-  return Holdings(status, "DUE") + Remarks(status, "borrows") + RecentReclaims(status.reclaims);
+  std::string cordons;
+  for (const status::CordonRow& row : status.cordons) {
+    cordons += Section("On the cordoned host " + Printable(row.host), FormatRemainders(row));
+  }
+  return Holdings(status, "DUE") + Remarks(status, "borrows") + cordons +
+         RecentReclaims(status.reclaims);
 }
 
 std::string FormatJson(const Status& status, json::Writer::Style style) {
@@ -160,6 +166,7 @@ std::string FormatJson(const Status& status, json::Writer::Style style) {
   member("users", status.users);
   member("warnings", status.warnings);
   member("controls", status.controls);
+  member("cordons", status.cordons);
   member("not_obeying", status.not_obeying);
   return out.EndObject().Finish() + "\n";
 }

@@ -6,6 +6,7 @@
 #include "agent/policy/damping/thrash_guard.h"
 #include "agent/policy/moves/caps.h"
 #include "agent/policy/moves/controls.h"
+#include "agent/policy/moves/leaving_nodes.h"
 #include "agent/policy/moves/lending.h"
 #include "agent/policy/moves/planner.h"
 #include "agent/policy/moves/preemption.h"
@@ -32,6 +33,7 @@ std::vector<Standing> PresentStandings(const Cluster& cluster) {
                          .note = placement.note,
                          .overdue = Overdue(*application.source)});
   }
+  HoldOnCordonedNodes(cluster, standings);
   return standings;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "agent/snapshot/cordon.h"
 #include "agent/status/explain.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -19,7 +20,7 @@ std::vector<std::string> OwnOnLeavingNodes(const policy::Snapshot& snapshot) {
   std::vector<std::string> executors;
   const policy::Application* own = status::FindApplication(snapshot, snapshot.self);
   for (const policy::Node& node : snapshot.nodes) {
-    if (!node.leaving || own == nullptr) continue;
+    if (!node.leaving || own == nullptr || (node.cordoned && own->nowhere_else)) continue;
     for (const policy::Executor& executor : own->executors) {
       if (executor.node == node.id) executors.push_back(executor.id);
     }
@@ -55,7 +56,8 @@ class Live final : public Actuator {
     }
     bool lease_needed = orders.cap || orders.ask_for > 0 || !orders.drains.empty() ||
                         !orders.borrowed_slots.empty() || orders.warm;
-    lease_needed = lease_needed || !orders.on_leaving_nodes.empty() || orders.paused;
+    lease_needed = lease_needed || !orders.on_leaving_nodes.empty() || orders.paused ||
+                   !orders.cordoned_hosts.empty();
     for (const policy::Reclaim& reclaim : report.reclaims) {
       lease_needed = lease_needed || !reclaim.logged;
       if (reclaim.UnderWay() || reclaim.logged) continue;
@@ -128,6 +130,12 @@ class DryRun final : public Actuator {
 driver::Orders OrdersFor(const policy::Snapshot& snapshot, const policy::Decision& decision) {
   driver::Orders orders{.paused = policy::FindPause(snapshot.controls) != nullptr};
   if (!orders.paused) orders.on_leaving_nodes = OwnOnLeavingNodes(snapshot);
+  orders.cordoned_hosts = snapshot::CordonedHosts(snapshot);
+  if (!orders.cordoned_hosts.empty()) {
+    const policy::Application* application = status::FindApplication(snapshot, snapshot.self);
+    if (application != nullptr)
+      orders.hosts_to_leave = snapshot::HostsToLeave(snapshot, *application);
+  }
   for (const policy::Standing& standing : decision.standings) {
     if (standing.application != snapshot.self) continue;
     orders.cap = standing.cap;

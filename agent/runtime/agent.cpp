@@ -31,6 +31,7 @@ std::uint64_t Gist(const board::Record& record) {
   if (const auto& request = application.preemption_request) {
     gist.Add(request->executors.size()).Add(request->amount.memory_mib);
   }
+  for (const policy::Leftovers& left : application.leftovers) gist.Add(left.host).Add(left.Any());
   if (application.work) gist.Add(application.work->cannot_borrow);
   for (const policy::Executor& executor : application.executors) {
     gist.Add(executor.id).Add(executor.facts.has_value()).Add(executor.draining.has_value());
@@ -48,7 +49,7 @@ bool DrainsOwn(const policy::Decision& decision, const std::string& self) {
 bool TakesPartInAMove(const policy::Snapshot& snapshot, const policy::Decision& decision) {
   for (const policy::Application& application : snapshot.applications) {
     for (const policy::Executor& executor : application.executors) {
-      if (executor.draining &&
+      if (executor.draining && !executor.draining->OnlyTakesUpRoom() &&
           (executor.draining->beneficiary == snapshot.self || application.id == snapshot.self)) {
         return true;
       }

@@ -1,3 +1,3 @@
 giveway_library(giveway_snapshot
-  SOURCES input.cpp queues.cpp warnings.cpp
+  SOURCES cordon.cpp input.cpp queues.cpp warnings.cpp
   LINKS giveway_board giveway_cluster)

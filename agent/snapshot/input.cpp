@@ -8,6 +8,7 @@
 
 #include "agent/cluster/holdings.h"
 #include "agent/config/config.h"
+#include "agent/snapshot/cordon.h"
 #include "agent/snapshot/queues.h"
 #include "agent/snapshot/warnings.h"
 #include "common/file.h"
@@ -85,6 +86,7 @@ void AddLiveFacts(const policy::Application& reported, policy::Application& list
   listed.idle_for = reported.idle_for;
   listed.keeps = reported.keeps;
   listed.work = reported.work;
+  listed.leftovers = reported.leftovers;
   listed.notice = reported.notice;
   if (reported.preemption_request) listed.preemption_request = reported.preemption_request;
   // One allocation for each executor of the cluster, in every round, would cost more than the rest.
@@ -173,6 +175,8 @@ DecisionInput Assemble(const policy::Settings& settings, const cluster::View& vi
         "release or has a file that states shares");
   }
   FollowQueues(view.queues, input.settings, input.snapshot);
+  ApplyCordons(input.settings, input.snapshot);
+  input.manager = view.kind;
   std::sort(input.reclaims.begin(), input.reclaims.end(), [](const auto& a, const auto& b) {
     return std::tie(a.started_at_ms, a.number) < std::tie(b.started_at_ms, b.number);
   });

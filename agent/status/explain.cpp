@@ -75,6 +75,7 @@ std::string ReasonInWords(const policy::Drain& drain) {
 }
 
 std::string Why(const policy::Drain& drain) {
+  if (drain.cordoned) return "its host is cordoned";
   return drain.node_leaves ? "its node is leaving the cluster" : policy::Describe(drain.reason);
 }
 
@@ -133,7 +134,8 @@ DrainStory Explain(const policy::Snapshot& snapshot, const policy::Drain& drain)
 std::string Outcome(const policy::Reclaim& reclaim) {
   using State = policy::ReclaimState;
   if (reclaim.UnderWay() && reclaim.step == "hold") {
-    return "empty, and held until the rest of its room is";
+    return reclaim.order.cordoned ? "empty, and held so that the manager starts no other there"
+                                  : "empty, and held until the rest of its room is";
   }
   if (reclaim.UnderWay() && reclaim.step == "await_peer") {
     return "at work until its application has an executor on a node that stays";

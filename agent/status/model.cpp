@@ -150,6 +150,14 @@ void AddReclaims(const snapshot::DecisionInput& input, Status& status) {
   }
 }
 
+void AddCordons(const Reading& reading, Status& status) {
+  for (ControlRow& row : status.controls) {
+    if (row.control.kind != policy::Control::Kind::kCordon) continue;
+    status.cordons.push_back(DescribeCordon(reading, row.control.target));
+    row.sentence += " " + status.cordons.back().sentence;
+  }
+}
+
 }  // namespace
 
 ApplicationRow RowOf(const snapshot::DecisionInput& input, const policy::Standing& standing) {
@@ -171,6 +179,7 @@ Status Summarize(const Reading& reading) {
   AddHosts(input.snapshot, status);
   AddApplications(reading, status);
   AddReclaims(input, status);
+  AddCordons(reading, status);
   status.summary = DescribeUse(status, input.snapshot.nodes.size());
   status.users = DescribeUsers(status);
   status.tree = GrowConsumerTree(input.settings, status.applications);

@@ -9,6 +9,7 @@
 
 #include "agent/snapshot/input.h"
 #include "agent/status/amounts.h"
+#include "agent/status/cordon.h"
 #include "agent/status/explain.h"
 #include "agent/status/waits.h"
 
@@ -197,6 +198,7 @@ struct Status {
   std::vector<DrainStory> stories;    // one for each of them
   std::vector<ReclaimRow> reclaims;   // oldest first
   std::vector<ControlRow> controls;
+  std::vector<CordonRow> cordons;
   std::string not_obeying;  // if not empty: a sentence on the agents that have not confirmed them
 
   static void Fields(auto& self, auto&& field) {

@@ -26,7 +26,7 @@ bool AnyDrains(const cluster::View& view, const board::Entries& entries) {
         return executor.id == reported.id || executor.id == reported.container ||
                (!executor.container.empty() && executor.container == reported.container);
       };
-      if (reported.draining &&
+      if (reported.draining && !reported.draining->OnlyTakesUpRoom() &&
           std::any_of(listed.executors.begin(), listed.executors.end(), same)) {
         return true;
       }

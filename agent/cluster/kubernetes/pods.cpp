@@ -44,6 +44,7 @@ policy::Application ApplicationOf(const std::string& id, const PodFamily& family
   kube::Labels labels = model.labels;
   if (family.driver != nullptr) {
     labels.insert(family.driver->labels.begin(), family.driver->labels.end());
+    application.master_host = family.driver->node;
   }
   for (const auto& [key, value] : labels) {
     if (!key.starts_with("spark-")) application.tags.push_back(fmt::format("{}={}", key, value));

@@ -100,6 +100,8 @@ App AppIn(const json::View& in) {
   for (const std::string& part : Split(TextIn(in["amContainerLogs"]), '/')) {
     if (part.starts_with("container_") && app.master_container.empty()) app.master_container = part;
   }
+  const std::string address = TextIn(in["amHostHttpAddress"]);
+  if (!app.unmanaged) app.master_host = address.substr(0, address.rfind(':'));
   // The Capacity Scheduler tells this much even of a hidden application.
   const auto partitions = ListIn(in["resourceInfo"], "resourceUsagesByPartition");
   if (!partitions.empty()) {

@@ -52,6 +52,7 @@ struct App {
   std::string not_activated;  // if not empty: the limit on masters that holds it
   std::string tracking_url;
   std::string master_container;  // empty if it has none, or none yet
+  std::string master_host;       // likewise
   std::string label;
   policy::Resources allocated;
   std::map<std::string, policy::Resources> by_partition;  // the same, where that is told

@@ -132,7 +132,8 @@ class Joiner {
                                     .tags = app.tags,
                                     .priority = app.priority,
                                     .submitted_ms = Seniority(app.id),
-                                    .other_load = Counted(app.allocated)};
+                                    .other_load = Counted(app.allocated),
+                                    .master_host = app.master_host};
     const Details& details = replies_.details.at(app.id);
     // Spark asks for each resource profile at the priority of its id.
     const std::int64_t profile = app.spark              ? FirstPriority(app, details)

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <tuple>
 
+#include "agent/policy/cordon.h"
 #include "agent/policy/moves/preemption.h"
 
 namespace giveway::policy {
 namespace {
+
+// Like Spark's own idle time-out, it keeps a notebook from filling the host again for every cell.
+constexpr Millis kHoldWhileIdle{60'000};
 
 // Its beneficiary then gets room elsewhere, as if the drain had never begun.
 void RecallIfForRoom(ExecutorState& executor, Draft& draft) {
@@ -23,7 +27,10 @@ void RecallIfForRoom(ExecutorState& executor, Draft& draft) {
 // The plugin keeps the executor at work until there is a peer, and alive until its data is safe.
 void SaveData(ExecutorState& executor, Draft& draft) {
   ApplicationState& owner = draft.cluster.applications[executor.application];
-  if (!draft.settings.elastic || !owner.movable || executor.pinned) return;
+  const Node& node = *draft.cluster.nodes[executor.node].source;
+  if (!MovesAwayFrom(*owner.source, node, draft.settings) || !owner.movable || executor.pinned) {
+    return;
+  }
   if (!IsNamed(*owner.source, executor.source->id)) owner.ordered_back -= executor.size;
   if (executor.data.facts == nullptr) return;
   // No other drain may count on the room that this data needs.
@@ -38,7 +45,16 @@ void SaveData(ExecutorState& executor, Draft& draft) {
                                           .task_wait_unknown = price.task_wait_unknown,
                                           .moved_bytes = price.moved_bytes + price.lost_bytes,
                                           .reloaded_bytes = price.reloaded_bytes},
-                                .node_leaves = true});
+                                .node_leaves = true,
+                                .cordoned = node.cordoned});
+}
+
+// The manager knows nothing of a cordon, and often prefers the emptiest node.
+bool WouldBeStartedAgain(const Executor& executor, const ApplicationState& owner,
+                         const Node& node) {
+  const Application& application = *owner.source;
+  if (!executor.size.FitsIn(node.capacity) || !MayRunOn(application, node)) return false;
+  return owner.asks_for > owner.held || application.idle_for.value_or(Millis{0}) < kHoldWhileIdle;
 }
 
 }  // namespace
@@ -63,6 +79,22 @@ void GiveUpLeavingNodes(Draft& draft) {
   }
   for (ExecutorState* executor : concerned) {
     if (executor->marked) RecallIfForRoom(*executor, draft);
+  }
+}
+
+void HoldOnCordonedNodes(const Cluster& cluster, std::vector<Standing>& standings) {
+  for (const ExecutorState& state : cluster.written_off) {
+    const Executor& executor = *state.source;
+    const ApplicationState& owner = cluster.applications[state.application];
+    const Node& node = *cluster.nodes[state.node].source;
+    // The plugin asks for no replacement during a drain that began for another reason.
+    if (!node.cordoned || !owner.movable ||
+        (executor.draining && !executor.draining->node_leaves) ||
+        IsOwed(*owner.source, executor.id) || !WouldBeStartedAgain(executor, owner, node)) {
+      continue;
+    }
+    std::vector<std::string>& holds = standings[state.application].holds;
+    holds.insert(std::ranges::lower_bound(holds, executor.id), executor.id);
   }
 }
 

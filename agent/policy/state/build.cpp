@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "agent/policy/cordon.h"
 #include "agent/policy/state/cluster.h"
 #include "agent/policy/state/node_index.h"
 
@@ -319,7 +320,9 @@ class StateBuilder {
     if (!executor.data.node_leaves || executor.source->other_profile) return false;
     const ExecutorFacts* facts = executor.data.facts;
     if (facts != nullptr && facts->excluded) return true;
-    return settings_.elastic && cluster_.applications[executor.application].movable &&
+    const ApplicationState& owner = cluster_.applications[executor.application];
+    return owner.movable &&
+           MovesAwayFrom(*owner.source, *cluster_.nodes[executor.node].source, settings_) &&
            (executor.marked || (facts != nullptr && !executor.pinned));
   }
 
