@@ -2,14 +2,13 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import urllib.request
 from pathlib import Path
 
 import pytest
-from harness import leaving, processes
+from harness import leaving
 from harness.cluster import Cluster
 
 
@@ -18,12 +17,6 @@ class Shrinking(Cluster):
         request = urllib.request.Request(f"{self.url}/workers/kill/?host={host}", method="POST")
         direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         direct.open(request, timeout=60).close()
-
-    def switch_off(self, host):
-        index = list(self.workers).index(host)
-        self.sidecars[index].kill()
-        processes.stop(self._worker_processes.pop(index))
-        shutil.rmtree(self.folder / host / "local")
 
     def _master(self, port, ui_port, settings=None):
         return super()._master(port, ui_port, {"spark.decommission.enabled": True})

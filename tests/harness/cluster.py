@@ -76,6 +76,12 @@ class Cluster(Testbed):
     def remove_worker(self, host):
         processes.stop(self._worker_processes[list(self.workers).index(host)])
 
+    def switch_off(self, host):
+        index = list(self.workers).index(host)
+        self.sidecars[index].kill()
+        processes.stop(self._worker_processes.pop(index))
+        shutil.rmtree(self.folder / host / "local")
+
     def executor_processes(self):
         """{(application id, executor id): process id}"""
         found = {}

@@ -257,3 +257,12 @@ def list_a_block_that_is_not_there(executor):
     [holder] = [each for each in holders if each.executorId() == executor]
     level = storage.StorageLevel.MEMORY_ONLY()
     master.updateBlockInfo(holder, storage.RDDBlockId(999, 0), level, 100, 0)
+
+
+def wide_shuffle(label):
+    """Beyond 2,000 reducers, Spark keeps another kind of status for a map. Most get nothing."""
+    keys = [1, 2, 1000, 2099]
+    pairs = marked(label, 2).flatMap(lambda _: [(key, os.urandom(key)) for key in keys])
+    sums = pairs.partitionBy(2100, lambda key: key).mapValues(sum)
+    kept[label] = lambda: sorted(spark.runJob(sums, list, [0, *keys]))
+    return kept[label]()
