@@ -114,6 +114,17 @@ std::optional<int> Demand(const json::View& metrics) {
   return std::nullopt;
 }
 
+// Demand is counted from the first of these queues, and all that the REST API says from the second.
+bool DroppedEvents(const json::View& metrics) {
+  if (!metrics["counters"].Exists()) return false;
+  for (const auto& [name, counter] : metrics["counters"].Members()) {
+    const bool matters = name.ends_with(".queue.executorManagement.numDroppedEvents") ||
+                         name.ends_with(".queue.appStatus.numDroppedEvents");
+    if (matters && counter["count"].Int() > 0) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 Rest::Rest(std::string ui_url, Millis timeout, std::stop_token stop,
@@ -191,7 +202,11 @@ Result<Report> Rest::Read(const Identity& identity) {
        [&](const json::View& jobs) {
          application.idle_for = IdleTime(jobs, identity.now_ms, identity.start_ms);
        }},
-      {"/metrics/json/", [&](const json::View& metrics) { application.wanted = Demand(metrics); }},
+      {"/metrics/json/",
+       [&](const json::View& metrics) {
+         application.wanted = Demand(metrics);
+         application.dropped_events = DroppedEvents(metrics);
+       }},
   };
   for (const auto& [path, read] : steps) {
     if (const auto done = GetJson(path, read); !done) return ErrorOf(done);

@@ -19,6 +19,14 @@
 namespace giveway::policy {
 namespace {
 
+std::string NoteOn(const ApplicationState& application) {
+  const std::string& note = application.placement.note;
+  if (!application.source->dropped_events) return note;
+  return note + (note.empty() ? "" : "; ") +
+         "Spark has dropped listener events in its driver, so its demand and its tasks may be "
+         "miscounted (raise spark.scheduler.listenerbus.eventqueue.capacity)";
+}
+
 std::vector<Standing> PresentStandings(const Cluster& cluster) {
   std::vector<Standing> standings;
   standings.reserve(cluster.applications.size());
@@ -30,7 +38,7 @@ std::vector<Standing> PresentStandings(const Cluster& cluster) {
                          .held = application.held,
                          .wanted = application.asks_for,
                          .target = application.held,
-                         .note = placement.note,
+                         .note = NoteOn(application),
                          .overdue = Overdue(*application.source)});
   }
   HoldOnCordonedNodes(cluster, standings);

@@ -83,6 +83,7 @@ void AddLiveFacts(const policy::Application& reported, policy::Application& list
   if (listed.fixed.empty()) listed.wanted = reported.wanted;
   listed.cap = reported.cap;
   listed.shows_demand = reported.shows_demand;
+  listed.dropped_events = reported.dropped_events;
   listed.idle_for = reported.idle_for;
   listed.keeps = reported.keeps;
   listed.work = reported.work;

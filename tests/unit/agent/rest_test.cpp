@@ -70,6 +70,19 @@ TEST_F(DriverUi, TakesNegativeCountsAsUnknown) {
   EXPECT_FALSE(application.idle_for);
 }
 
+TEST_F(DriverUi, NotesDroppedEventsOfTheQueuesThatItsReadingRestsOn) {
+  const auto dropped = [&](std::string_view queue, int count) {
+    Serve("/metrics/json/", fmt::format(R"({{"gauges": {{}}, "counters": {{
+        "app.driver.LiveListenerBus.queue.{}.numDroppedEvents": {{"count": {}}}}}}})",
+                                        queue, count));
+    return Read().dropped_events;
+  };
+  EXPECT_TRUE(dropped("executorManagement", 1));
+  EXPECT_TRUE(dropped("appStatus", 30));
+  EXPECT_FALSE(dropped("appStatus", 0));
+  EXPECT_FALSE(dropped("eventLog", 30));
+}
+
 TEST_F(DriverUi, TakesAStartUpTextAsStarting) {
   for (const char* body : {"Spark is starting up. Please wait a while until it's ready.", "[ ]"}) {
     Serve("/api/v1/applications", body);
