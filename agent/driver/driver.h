@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/driver/display.h"
 #include "agent/driver/report.h"
 #include "common/result.h"
 
@@ -32,6 +33,7 @@ struct Orders {
   std::vector<std::string> cordoned_hosts;    // it is to report what it has on these
   std::vector<std::string> hosts_to_leave;    // and to keep its tasks and data off these
   bool paused = false;  // so that the plugin also stops what it does without orders
+  std::map<std::string, std::string> removals;  // for each of `drains`: what Spark's UI is to say
 
   static void Fields(auto& self, auto&& field) {
     field("report_clock_ms", self.report_clock_ms);
@@ -51,6 +53,7 @@ struct Orders {
     field("cordoned_hosts", self.cordoned_hosts);
     field("hosts_to_leave", self.hosts_to_leave);
     field("paused", self.paused);
+    field("removals", self.removals);
   }
 };
 
@@ -60,6 +63,8 @@ class Driver {
 
   [[nodiscard]] virtual Result<Report> Read() = 0;
   [[nodiscard]] virtual Result<> Send(const Orders& orders) = 0;
+  // Only for a driver whose report asks for it.
+  [[nodiscard]] virtual Result<> Show(const Display& /*display*/) { return {}; }
   // Calls `on_event`, from any thread, whenever the driver has news, for as long as this lives.
   virtual void Follow(const std::function<void()>& /*on_event*/) {}
 };

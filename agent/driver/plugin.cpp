@@ -58,6 +58,10 @@ class Plugin final : public Driver {
     return Accepted(client_.PostJson(url_ + "/orders", json::Encode(orders))).map([](auto&&) {});
   }
 
+  Result<> Show(const Display& display) override {
+    return Accepted(client_.PostJson(url_ + "/display", json::Encode(display))).map([](auto&&) {});
+  }
+
   void Follow(const std::function<void()>& on_event) override {
     events_ = std::jthread(
         [this, on_event](const std::stop_token& stop) { FollowEvents(stop, on_event); });

@@ -21,6 +21,7 @@ struct Report {
   std::vector<policy::Reclaim> reclaims;
   config::ManagerKind manager_kind = config::ManagerKind::kUnknown;
   std::map<std::string, std::string> manager_settings;
+  bool display_wanted = false;  // somebody is looking at its Giveway tab
 
   static void Fields(auto& self, auto&& field) {
     field("version", self.version);
@@ -31,6 +32,7 @@ struct Report {
     field("reclaims", self.reclaims);
     field("manager_kind", self.manager_kind);
     field("manager_settings", self.manager_settings);
+    field("display_wanted", self.display_wanted);
   }
 };
 

@@ -5,6 +5,7 @@
 
 #include "agent/snapshot/cordon.h"
 #include "agent/status/explain.h"
+#include "agent/status/spark_ui.h"
 #include "common/log.h"
 #include "common/text.h"
 
@@ -75,7 +76,7 @@ class Live final : public Actuator {
     shown_ = orders.shown;
     ask_for_ = orders.ask_for;
     if (orders.cap.has_value() != report.application.cap.has_value()) {
-      log::Info("{}", orders.cap ? "capped at " + Count(*orders.cap, "executor") : "cap lifted");
+      log::Debug("{}", orders.cap ? "capped at " + Count(*orders.cap, "executor") : "cap lifted");
     }
     for (const policy::Drain& drain : orders.drains) LogDrain("giving back", snapshot, drain);
     return {};
@@ -150,6 +151,9 @@ driver::Orders OrdersFor(const policy::Snapshot& snapshot, const policy::Decisio
   const auto own = [&](const auto& action) { return action.application == snapshot.self; };
   std::copy_if(decision.drains.begin(), decision.drains.end(), std::back_inserter(orders.drains),
                own);
+  for (const policy::Drain& drain : orders.drains) {
+    orders.removals[drain.executor] = status::RemovalReason(snapshot, drain);
+  }
   std::copy_if(decision.recalls.begin(), decision.recalls.end(), std::back_inserter(orders.recalls),
                own);
   for (const policy::Kill& kill : decision.kills) {

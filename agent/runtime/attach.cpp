@@ -10,9 +10,11 @@
 #include "agent/http/client.h"
 #include "agent/runtime/loop.h"
 #include "agent/runtime/unseen_drivers.h"
+#include "agent/runtime/wait_log.h"
 #include "agent/runtime/wakeups.h"
 #include "agent/snapshot/warnings.h"
 #include "agent/status/admin.h"
+#include "agent/status/spark_ui.h"
 #include "common/log.h"
 
 namespace giveway::runtime {
@@ -61,10 +63,19 @@ Result<> Serve(const AgentOptions& options, config::Config config, driver::Drive
 
   WarningLog warnings;
   UnseenDrivers unseen;
+  WaitLog waits;
+  status::SparkTab tab(dry_run);
   const auto note = [&](const Result<driver::Report>& read, const std::string& problem) {
     if (read) keep_registered(read->manager_settings);
     if (problem.empty()) warnings.Note(agent.LastInput(), MonotonicNow());
     if (problem.empty() && hosts_own_board) unseen.Note(agent.LastInput(), MonotonicNow());
+    if (problem.empty()) waits.Note(agent.LastInput(), agent.LastDecision(), MonotonicNow());
+    if (read) tab.Note(agent.LastInput(), *read);
+    // If it does not arrive, the tab says so.
+    if (read && read->display_wanted) {
+      std::ignore =
+          driver.Show(tab.Show(agent.LastInput(), agent.LastDecision(), problem, MonotonicNow()));
+    }
     if (admin == nullptr) return;
     if (read) admin->NoteReclaims(read->reclaims);
     problem.empty() ? admin->NoteDecision(agent.LastInput(), agent.LastDecision())
