@@ -57,6 +57,12 @@ def failed_tasks():
     return sum(stage.numFailedTasks for stage in stages if stage)
 
 
+def count_a_dropped_event():
+    """A queue that really overflowed would lose events at random, and the job might hang."""
+    counters = spark._jsc.sc().listenerBus().metrics().metricRegistry().getCounters()
+    counters["queue.executorManagement.numDroppedEvents"].inc()
+
+
 def small_job(tasks=8):
     return spark.parallelize(range(tasks), tasks).sum()
 

@@ -7,6 +7,7 @@ import pytest
 from harness.kube_cluster import KubeCluster
 from harness.kube_control import FENCED
 from harness.slots import lend_and_take_back
+from harness.spark_ui import WITH_UI, assert_removals_name
 
 IDLE_SOON = '[policy]\nidle_timeout = "2s"'
 
@@ -26,7 +27,7 @@ def test_a_newcomer_gets_its_share_from_a_busy_application(tmp_path, plane, spar
     plane.add_node("a", cores=4)
     home = os.environ[f"SPARK_HOME{spark}"]
     with KubeCluster(tmp_path / "cluster", plane, spark_home=home, secret="hush-hush") as cluster:
-        donor, newcomer = cluster.submit("donor"), cluster.submit("newcomer")
+        donor, newcomer = cluster.submit("donor", WITH_UI), cluster.submit("newcomer")
         work = donor.start("busy", tasks=200)
         donor.wait_until_settled(2)
         donor.wait_for_tasks(8)
@@ -39,6 +40,7 @@ def test_a_newcomer_gets_its_share_from_a_busy_application(tmp_path, plane, spar
         assert work.result()
         assert [row["beneficiary"] for row in donor.reclaims()] == [newcomer.id]
         assert_nothing_was_lost(cluster, donor, "busy")
+        assert_removals_name(newcomer, donor)
 
         listed = {each["id"]: each for each in cluster.status()["applications"]}
         assert [listed[each.id]["agent"] for each in (donor, newcomer)] == ["live", "live"]

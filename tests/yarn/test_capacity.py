@@ -5,13 +5,15 @@ from pathlib import Path
 
 import pytest
 from harness import processes
-from harness.cluster import PARK_SOON
+from harness.cluster import PARK_SOON, get
 from harness.slots import lend_and_take_back
+from harness.spark_ui import assert_removals_name, table
 from harness.yarn_queues import HALVES, in_queue
 
 from yarn.scenes import fill_then_halve, has_started
 
 CLUSTER = {"capacity": HALVES, "authenticate": True}
+BEHIND_THE_PROXY = {"spark.ui.enabled": True, "spark.yarn.unmanagedAM.enabled": False}
 COUNT = """
 from pyspark import SparkContext
 with SparkContext() as spark:
@@ -31,18 +33,22 @@ def test_idle_cores_are_lent_where_only_memory_is_booked(cluster):
 
 def test_a_parked_notebook_keeps_its_cache(cluster):
     cluster.configure(PARK_SOON)
-    notebook = cluster.submit(
-        "notebook", in_queue("a") | {"spark.dynamicAllocation.maxExecutors": 2}
-    )
+    small = {"spark.dynamicAllocation.maxExecutors": 2}
+    notebook = cluster.submit("notebook", in_queue("a") | small | BEHIND_THE_PROXY)
     batch = cluster.submit("batch", in_queue("b"))
     answers = {
         "memory": notebook.run("cache_rdd", label="memory", level="MEMORY_ONLY"),
         "shuffle": notebook.run("keep_shuffle", label="shuffle"),
     }
     batch.start("busy", tasks=900)
-    batch.wait_for_cores(8)
+    batch.wait_for_cores(6)  # beside the notebook's application master
     notebook.wait_for("its executors to exit", lambda: not notebook.executors())
     assert sum(row["parked_bytes"] for row in notebook.reclaims()) >= 8 << 20
+    proxy = f"{cluster.url}/proxy/{notebook.id}"
+    assert_removals_name(batch, notebook, proxy)
+    page = get(f"{proxy}/giveway/")
+    assert f'href="/proxy/{notebook.id}/giveway/"' in page
+    assert [row[2] for row in table(page, "giveway-parked")] == ["8"]
 
     cluster.configure()
     for label, answer in answers.items():
@@ -85,8 +91,7 @@ def test_room_is_made_for_masters_and_the_agent_travels_with_a_driver(cluster):
 
 
 def test_plan_reads_a_driver_through_the_web_proxy(cluster):
-    with_ui = {"spark.ui.enabled": True, "spark.yarn.unmanagedAM.enabled": False}
-    stock = cluster.submit("stock", in_queue("a") | with_ui, giveway=False)
+    stock = cluster.submit("stock", in_queue("a") | BEHIND_THE_PROXY, giveway=False)
     stock.start("busy", tasks=900)
     stock.wait_for_cores(6)
     stock.wait_for_tasks(12)
