@@ -99,6 +99,14 @@ class Board {
   [[nodiscard]] virtual Result<> SetControl(const StoredControl& stored) = 0;
   [[nodiscard]] virtual Result<> LiftControl(const policy::Control& control) = 0;
 
+  // Those in the last record of an application whose agent may have ended. The board keeps such
+  // records only for a reader that has called KeepLastRecords before, and Read never gives them.
+  virtual void KeepLastRecords() {}
+  [[nodiscard]] virtual std::vector<policy::Reclaim> LastReclaims(
+      const policy::Application& /*listed*/) {
+    return {};
+  }
+
   // The addresses of the managers that running agents use.
   [[nodiscard]] virtual std::vector<std::string> ManagerUrls() = 0;
 

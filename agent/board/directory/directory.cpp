@@ -18,6 +18,8 @@ namespace {
 using policy::Millis;
 
 constexpr std::string_view kSuffix = ".json";
+// What an agent leaves when it ends. The next agent of its user removes it, once it is abandoned.
+constexpr std::string_view kLastSuffix = ".last";
 // Bounds what an application's own user can make the others read.
 constexpr std::size_t kMostFilesPerApplication = 8;
 constexpr Millis kAbandonedAfter{600'000};
@@ -46,7 +48,12 @@ class Directory final : public Board {
         trust_(access.trust) {}
 
   ~Directory() override {
-    if (!own_name_.empty()) folder_.Remove(own_name_);
+    if (own_name_.empty()) return;
+    if (!last_.reclaims.empty() && folder_.MayBeMarked()) {
+      std::ignore =
+          folder_.Write(own_name_ + std::string(kLastSuffix), EncodeRecord(last_), 0644, false);
+    }
+    folder_.Remove(own_name_);
   }
 
   Result<bool> Publish(Record record, bool urgent) override {
@@ -63,6 +70,10 @@ class Directory final : public Board {
       folder_.Remove(std::exchange(own_name_, {}));
       return ErrorOf(written);
     }
+    last_ = {.version = kRecordVersion,
+             .application = {.id = record.application.id,
+                             .submitted_ms = record.application.submitted_ms},
+             .reclaims = std::move(record.reclaims)};
     return true;
   }
 
@@ -76,7 +87,7 @@ class Directory final : public Board {
     auto seen_before = std::exchange(seen_, {});
     Entries entries;
     for (const policy::Application& application : listed) {
-      for (const File& file : NewestFiles(application)) {
+      for (const File& file : NewestFiles(application, kSuffix)) {
         const Seen& seen = seen_[file.name] = Follow(file, std::move(seen_before[file.name]), now);
         if (!seen.record || !IsAbout(*seen.record, application)) continue;
         entries[application.id] = {*seen.record, now - seen.advanced_at < kSilenceLimit};
@@ -89,6 +100,19 @@ class Directory final : public Board {
   Result<std::vector<StoredControl>> ReadControls() override { return controls_.Read(); }
   Result<> SetControl(const StoredControl& stored) override { return controls_.Set(stored); }
   Result<> LiftControl(const policy::Control& control) override { return controls_.Lift(control); }
+
+  void KeepLastRecords() override { folder_.Mark(); }
+
+  std::vector<policy::Reclaim> LastReclaims(const policy::Application& listed) override {
+    // An agent that was killed, or still runs, has its usual record.
+    for (const std::string_view suffix : {kLastSuffix, kSuffix}) {
+      for (const File& file : NewestFiles(listed, suffix)) {
+        const auto record = RecordInFile(file);
+        if (record && IsAbout(*record, listed)) return record->reclaims;
+      }
+    }
+    return {};
+  }
 
   std::vector<std::string> ManagerUrls() override {
     std::set<std::string> trusted;
@@ -168,11 +192,15 @@ class Directory final : public Board {
     return folder_.Contents().Names(std::string(kFilePrefix));
   }
 
-  std::vector<File> NewestFiles(const policy::Application& application) {
-    const std::vector<std::string> names = folder_.Contents().Names(StemOf(application.id));
+  std::vector<File> NewestFiles(const policy::Application& application, std::string_view suffix) {
+    std::vector<std::string> names = folder_.Contents().Names(StemOf(application.id));
+    // Each kind is bounded by itself, so that looking for one never sets the other aside.
+    std::erase_if(names, [&](const std::string& name) {
+      return name.ends_with(kLastSuffix) != (suffix == kLastSuffix);
+    });
     std::vector<File> files;
     for (const std::string& name : names) {
-      auto file = IsRecordName(name) ? folder_.OpenFile(name) : std::nullopt;
+      auto file = name.ends_with(suffix) ? folder_.OpenFile(name) : std::nullopt;
       if (!file || !MayHaveWritten(file->status.st_uid, application.account)) continue;
       const auto older = std::find_if(files.begin(), files.end(), [&](const File& other) {
         return other.ModifiedAt() < file->ModifiedAt();
@@ -212,6 +240,7 @@ class Directory final : public Board {
   FolderControls controls_;
   std::vector<std::string> trust_;
   std::string own_name_;
+  Record last_;
   std::int64_t sequence_ = 0;
   std::optional<std::int64_t> tidied_for_;  // the time of submission
   bool urgent_news_ = false;

@@ -1,7 +1,9 @@
 #include "agent/board/directory/folder.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <pwd.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -79,6 +81,20 @@ Result<> Folder::Write(const std::string& name, std::string_view text, mode_t mo
 }
 
 void Folder::Remove(const std::string& name) const { unlink((path_ / name).c_str()); }
+
+void Folder::Mark() {
+  UniqueFd folder(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  struct flock shared{.l_type = F_RDLCK};
+  if (fcntl(folder.Get(), F_OFD_SETLK, &shared) == 0) mark_ = std::move(folder);
+}
+
+bool Folder::MayBeMarked() const {
+  const UniqueFd folder(open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  struct statfs system{};
+  struct flock sole{.l_type = F_WRLCK};
+  return (fstatfs(folder.Get(), &system) == 0 && system.f_type == NFS_SUPER_MAGIC) ||
+         fcntl(folder.Get(), F_OFD_GETLK, &sole) != 0 || sole.l_type != F_UNLCK;
+}
 
 std::chrono::milliseconds Folder::AgeOf(const File& file) {
   if (const auto now = MonotonicNow(); now >= skew_due_) {

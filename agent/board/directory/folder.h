@@ -43,6 +43,11 @@ class Folder {
                                bool urgent) const;
   void Remove(const std::string& name) const;
 
+  // A sign that needs no right to write, and goes with its process. Other hosts cannot see it, so
+  // a folder on NFS always may be marked.
+  void Mark();
+  [[nodiscard]] bool MayBeMarked() const;
+
   // By the clock that stamps the files, which on NFS is the server's.
   [[nodiscard]] std::chrono::milliseconds AgeOf(const File& file);
   [[nodiscard]] std::optional<uid_t> UidOf(const std::string& account);
@@ -53,6 +58,7 @@ class Folder {
 
   std::filesystem::path path_;
   Listing listing_;
+  UniqueFd mark_;
   std::chrono::nanoseconds skew_{0};  // how far the files' clock is ahead of this host's
   std::chrono::milliseconds skew_due_{0};
   std::map<std::string, std::optional<uid_t>> uids_;

@@ -108,6 +108,16 @@ class StoreBoard final : public Board {
     return session_.Sync().and_then([&] { return session_.store->Keep(KeyOf(control), {}); });
   }
 
+  void KeepLastRecords() override { session_.cache.KeepLastValues(); }
+
+  std::vector<policy::Reclaim> LastReclaims(const policy::Application& listed) override {
+    const std::string key = RecordKey(listed, IfByAccount(listed.account));
+    const auto cached = session_.cache.FindLast(key);
+    const auto record = cached ? Decode(key, cached).record : nullptr;
+    if (!record || record->application.id != listed.id) return {};
+    return record->reclaims;
+  }
+
   std::vector<std::string> ManagerUrls() override {
     if (const auto current = session_.RequireCurrent(); !current) {
       log::Warning("{}", current.error().message);

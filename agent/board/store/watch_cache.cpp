@@ -12,6 +12,9 @@ namespace {
 
 using Concern = Leadership::Concern;
 
+constexpr std::size_t kMostLastValues = 2000;
+constexpr std::size_t kMostLastBytes = 32 << 20;
+
 Concern ConcernOf(const Envelope& envelope, const std::string& id) {
   if (!envelope.concerns) return Concern::kUnknown;
   const bool named = std::count(envelope.concerns->begin(), envelope.concerns->end(), id) > 0;
@@ -32,6 +35,7 @@ void WatchCache::Replace(const std::map<std::string, std::string>& all) {
   const std::lock_guard lock(mutex_);
   std::erase_if(values_, [&](const auto& held) {
     if (all.contains(held.first)) return false;
+    KeepLast(held.first);
     Note(held.first, News::kUrgent);
     if (IsMarkerKey(held.first)) --markers_;
     return true;
@@ -49,6 +53,7 @@ void WatchCache::Erase(const std::string& key) {
   const std::lock_guard lock(mutex_);
   // A vacancy wakes the agent, but says nothing about its decision.
   const Concern before = concern_;
+  KeepLast(key);
   if (values_.erase(key) == 0) return;
   if (IsMarkerKey(key)) --markers_;
   Note(key, News::kUrgent);
@@ -70,6 +75,27 @@ std::shared_ptr<const CachedValue> WatchCache::Find(const std::string& key) cons
   const std::lock_guard lock(mutex_);
   const auto found = values_.find(key);
   return found == values_.end() ? nullptr : found->second;
+}
+
+void WatchCache::KeepLastValues() {
+  const std::lock_guard lock(mutex_);
+  last_bytes_ = last_bytes_.value_or(0);
+}
+
+std::shared_ptr<const CachedValue> WatchCache::FindLast(const std::string& key) const {
+  if (auto present = Find(key)) return present;
+  const std::lock_guard lock(mutex_);
+  const auto found =
+      std::ranges::find_if(last_, [&](const auto& last) { return last.first == key; });
+  return found == last_.end() ? nullptr : found->second;
+}
+
+void WatchCache::KeepLast(const std::string& key) {
+  if (!last_bytes_ || !IsRecordKey(key) || !values_.contains(key)) return;
+  *last_bytes_ += last_.emplace_front(key, values_.at(key)).second->envelope.packed.size();
+  for (; last_.size() > kMostLastValues || last_bytes_ > kMostLastBytes; last_.pop_back()) {
+    *last_bytes_ -= last_.back().second->envelope.packed.size();
+  }
 }
 
 std::vector<std::shared_ptr<const CachedValue>> WatchCache::Records() const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <mutex>
 
 #include "agent/board/store/store.h"
@@ -61,6 +62,10 @@ class WatchCache final : public Mirror {
   void Attend(const Interest& interest);
   // Null if the key is absent. The same pointer for as long as the key keeps its value.
   [[nodiscard]] std::shared_ptr<const CachedValue> Find(const std::string& key) const;
+  // From now on, the last values of the records that go are kept, up to a limit on their size.
+  void KeepLastValues();
+  // As Find, or else the key's last value.
+  [[nodiscard]] std::shared_ptr<const CachedValue> FindLast(const std::string& key) const;
   [[nodiscard]] std::vector<std::shared_ptr<const CachedValue>> Records() const;
   [[nodiscard]] std::vector<std::string> Keys(const std::string& prefix) const;
   [[nodiscard]] Instant ConfirmedAt() const;
@@ -73,6 +78,7 @@ class WatchCache final : public Mirror {
 
  private:
   void Deliver(const std::string& key, CachedValue cached);
+  void KeepLast(const std::string& key);
   void Note(const std::string& key, News news,
             Leadership::Concern concern = Leadership::Concern::kUnknown);
 
@@ -81,6 +87,8 @@ class WatchCache final : public Mirror {
   UniqueFd bell_;  // only once it is watched
   bool rung_ = false;
   std::map<std::string, std::shared_ptr<const CachedValue>> values_;
+  std::deque<std::pair<std::string, std::shared_ptr<const CachedValue>>> last_;  // newest first
+  std::optional<std::size_t> last_bytes_;  // absent unless they are kept
   std::int64_t markers_ = 0;
   Instant confirmed_at_ = Instant::min();
   Interest interest_;

@@ -151,6 +151,21 @@ TEST_F(BoardContract, ARecordReachesReadersOldAndNewAndGoesWithItsAgent) {
   EXPECT_TRUE(Eventually([&] { return !LiveRecord(early); }));
 }
 
+TEST_F(BoardContract, TheLastReclaimsOfAnAgentThatEndsAtOnceReachAReaderThatKeepsThem) {
+  Member& reader = Join();
+  reader.board->KeepLastRecords();
+  Member& donor = Join();
+  Record record = Wanting(3);
+  record.reclaims = {{.number = 7}};
+  Publish(donor, record);
+  donor.board.reset();
+  EXPECT_TRUE(Eventually(
+      [&] { return !LiveRecord(reader) && reader.board->LastReclaims(listed_).size() == 1; }));
+  policy::Application namesake = listed_;
+  ++namesake.submitted_ms;
+  EXPECT_TRUE(reader.board->LastReclaims(namesake).empty());
+}
+
 TEST_F(BoardContract, AnAgentThatStopsIsSilentEvenToLaterReadersAndOneThatEndsIsGone) {
   const auto entry_for = [&](Member& reader) -> std::optional<Entry> {
     const Entries entries = Must(reader.board->Read({listed_}, Now()));
