@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 giveway_library(giveway_cli
-  SOURCES commands.cpp controls.cpp cordon.cpp report.cpp table.cpp
+  SOURCES commands.cpp controls.cpp cordon.cpp history.cpp history_report.cpp report.cpp table.cpp
   LINKS giveway_runtime giveway_setup giveway_sim giveway_ui)
 giveway_program(giveway SOURCES main.cpp LINKS giveway_cli CLI11::CLI11)
 # The linker takes each template from the first library that has it, and the doctor's are unoptimised.

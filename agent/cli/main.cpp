@@ -3,6 +3,7 @@
 #include "agent/cli/commands.h"
 #include "agent/cli/controls.h"
 #include "agent/cli/cordon.h"
+#include "agent/cli/history.h"
 #include "agent/runtime/attach.h"
 #include "agent/runtime/publish.h"
 #include "agent/setup/commands.h"
@@ -33,6 +34,8 @@ class CommandLine {
     AddPlan();
     AddStatus();
     AddUi();
+    AddWhy();
+    AddUsage();
     AddControls();
     AddDoctor();
     AddConf();
@@ -169,6 +172,62 @@ class CommandLine {
                      "Between readings of the cluster (default: 1)")
         ->type_name("SECONDS")
         ->check(CLI::Range(0.1, 300.0).description(""));
+    // The unit gives the first, and an operator's flags may give another.
+    page->add_option("--state-dir", page_.state_dir, "Keep the history there, and not in memory")
+        ->type_name("DIR")
+        ->take_last();
+    page->add_option("--retention", page_.retention,
+                     "How long the history is kept (default: 90d, or 25h in memory)")
+        ->type_name("DURATION");
+  }
+
+  // Returns the options that name a history.
+  std::pair<CLI::Option*, CLI::Option*> AddHistoryFlags(CLI::App* command, const char* since,
+                                                        const char* rows) {
+    CLI::Option* folder =
+        command->add_option("--state-dir", history_.state_dir, "That of `giveway ui`")
+            ->type_name("DIR");
+    CLI::Option* url = command->add_option("--url", history_.url, "The status page's address")
+                           ->type_name("URL")
+                           ->excludes(folder);
+    command->add_option("--since", history_.since, since)->type_name("TIME");
+    command->add_option("--until", history_.until, "Likewise (default: now)")->type_name("TIME");
+    command->add_option("--rows", history_.rows, rows)->type_name("N");
+    command->add_flag("--json", history_.json, "Print JSON");
+    return {folder, url};
+  }
+
+  void AddWhy() {
+    CLI::App* why = AddCommand(
+        "why", "Show what an application waited for, when, for how long and behind whom",
+        "Example: giveway why app-20261201143005-0007\n"
+        "It reads the history in /var/lib/giveway-ui, or else asks http://127.0.0.1:7339.\n"
+        "With neither, or with --master or --config, it asks the cluster for the present reason.",
+        [this] { return RunWhy(history_); });
+    why->add_option("APPLICATION", history_.application, "Its id or its name")
+        ->required()
+        ->type_name("");
+    const auto [folder, url] =
+        AddHistoryFlags(why, "A time ago, such as 2h, or a date (default: its start)",
+                        "The most waits and reclaims to show (default: 100)");
+    AddMaster(why, history_.masters)->excludes(folder, url);
+    AddConfig(why, history_.config)->excludes(folder, url);
+  }
+
+  void AddUsage() {
+    CLI::App* usage = AddCommand(
+        "usage", "Show who held, lent and borrowed how much, and how long they waited",
+        "Example: giveway usage --since 2026-11-01 --until 2026-12-01 --by consumer --csv\n"
+        "It reads the history in /var/lib/giveway-ui, or else asks http://127.0.0.1:7339.",
+        [this] { return RunUsage(history_); });
+    usage->add_option("--by", history_.by, "user (the default), consumer or application")
+        ->type_name("WHAT");
+    usage->add_option("--user", history_.user, "Only that user's use")->type_name("NAME");
+    usage->add_option("--consumer", history_.consumer, "Only that consumer's, and those below it")
+        ->type_name("PATH");
+    AddHistoryFlags(usage, "A time ago, such as 30d, or a date (default: 7d before the end)",
+                    "The most rows; the rest are summed (default: 1000, or 100000 in CSV)");
+    usage->add_flag("--csv", history_.csv, "Print CSV")->excludes("--json");
   }
 
   // `target` is the name of its one argument, or null.
@@ -345,6 +404,7 @@ class CommandLine {
   runtime::AgentOptions agent_;
   runtime::PublishOptions publish_;
   ui::Options page_;
+  HistoryOptions history_;
   sim::Options simulation_;
   Result<int> exit_status_ = 0;
 };

@@ -146,7 +146,8 @@ void AddReclaims(const snapshot::DecisionInput& input, Status& status) {
          .donor = ValueOr(labels, order.application, order.application),
          .beneficiary = ValueOr(labels, order.beneficiary, order.beneficiary),
          .host = ValueOr(hosts, order.node, order.node),
-         .out_of_sight = reclaim.UnderWay() && agent == snapshot::AgentState::kSilent});
+         .out_of_sight = reclaim.UnderWay() && (agent == snapshot::AgentState::kSilent ||
+                                                agent == snapshot::AgentState::kNone)});
   }
 }
 

@@ -139,6 +139,7 @@ Result<Reading> Reader::Present() {
   sizes_.FillIn(view, entries, access_.ca_file, MonotonicNow());
   snapshot::DecisionInput input = snapshot::Assemble(settings, view, entries, {}, ReadControls());
   input.agents = snapshot::Assemble(settings, view, entries, {hash}).agents;
+  if (ended_donors_) ended_donors_->AddReclaims(*board_, view, entries, input.reclaims);
   Reading reading = Conclude(std::move(input));
   reading.config_hash = hash;
   reading.partial = view.partial;

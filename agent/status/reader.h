@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "agent/config/config.h"
+#include "agent/status/ended_donors.h"
 #include "agent/status/model.h"
 #include "agent/view/executor_sizes.h"
 #include "agent/view/shared_view.h"
@@ -27,6 +28,9 @@ class Reader {
   // What is: applications without a live agent are fixed load. Follows edits of the file.
   [[nodiscard]] Result<Reading> Present();
 
+  // From now on, Present also has the reclaims of agents that have just ended.
+  void FollowEndedDonors() { ended_donors_.emplace(); }
+
   // What would be if every application had an agent; those without are read through their UI.
   [[nodiscard]] Result<Reading> WhatIf();
 
@@ -45,6 +49,7 @@ class Reader {
   cluster::Reported reported_;
   view::ExecutorSizes sizes_;
   view::ViewReader published_;
+  std::optional<EndedDonors> ended_donors_;
   bool met_kubernetes_ = false;
 };
 

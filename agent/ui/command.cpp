@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "agent/config/units.h"
 #include "agent/runtime/wakeups.h"
 #include "agent/status/reader.h"
 #include "agent/ui/routes.h"
@@ -16,6 +17,16 @@ namespace {
 
 // Browsers open spare connections, each of which holds a thread for a second.
 constexpr std::size_t kPageThreads = 16;
+
+Result<history::Retention> RetentionOf(const Options& options) {
+  using namespace std::chrono_literals;
+  history::Retention retention;
+  if (options.state_dir.empty()) retention = {25h, {10min, 2h, 6h}};
+  if (options.retention.empty()) return retention;
+  retention.all = config::ParseDuration(options.retention).value_or(0h);
+  if (retention.all < 1h) return Misuse("--retention must be from 1h to 366d, such as 30d");
+  return retention;
+}
 
 void ReadUntilEnded(status::Reader& reader, Monitor& monitor, runtime::Wakeups& wakeups) {
   policy::Millis pause{0};
@@ -41,13 +52,17 @@ void ReadUntilEnded(status::Reader& reader, Monitor& monitor, runtime::Wakeups& 
 Result<> Run(const Options& options) {
   if (std::isnan(options.interval_seconds)) return Misuse("--interval must be a number of seconds");
   if (options.bind.empty()) return Misuse("--bind must be an address, such as 127.0.0.1");
+  const auto retention = RetentionOf(options);
+  if (!retention) return ErrorOf(retention);
   runtime::Wakeups wakeups(false);
   const auto reader = status::Reader::Open(options.config, options.masters);
   if (!reader) return ErrorOf(reader);
+  (*reader)->FollowEndedDonors();
 
   const std::chrono::duration<double> interval(options.interval_seconds);
   Monitor monitor(std::chrono::round<policy::Millis>(interval), options.sidecar_port,
-                  MonotonicNow());
+                  MonotonicNow(), options.state_dir, *retention);
+  if (auto opened = monitor.OpenHistory(); !opened) return opened;
   const auto server = http::WebServer::Listen(
       {options.bind, options.port, kPageThreads, options.allowed_hosts},
       [&](const http::WebRequest& request) { return Route(request, monitor); });

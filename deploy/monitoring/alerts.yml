@@ -78,3 +78,11 @@ groups:
         annotations:
           summary: "`giveway ui` cannot see the cluster, so most other alerts cannot fire"
           description: "Its /health says whether the manager or the board is away."
+
+      - alert: GivewayHistoryStopped
+        expr: giveway_history_recording == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "`giveway ui` cannot write its history, so use and waits are not being recorded"
+          description: "Its log says why. Usually the disk of its --state-dir is full."

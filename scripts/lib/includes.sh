@@ -19,7 +19,7 @@ LAYERS=(
   "agent/snapshot/ agent/setup/"
   "agent/view/"
   "agent/status/ agent/setup/doctor/"
-  "agent/runtime/"
+  "agent/runtime/ agent/history/"
   "agent/ui/ agent/sim/"
   "agent/cli/"
 )

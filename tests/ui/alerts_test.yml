@@ -90,6 +90,8 @@ tests:
       - {series: 'giveway_agent_healthy{instance="c", job="agents"}', values: 0x10}
       - {series: 'giveway_cluster_visible{job="ui"}', values: 1x10}
       - {series: 'giveway_cluster_visible{job="cut off"}', values: 0x10}
+      - {series: 'giveway_history_recording{job="ui"}', values: 1x10}
+      - {series: 'giveway_history_recording{job="full disk"}', values: 0x10}
     promql_expr_test:
       - {eval_time: 4m, expr: *firing, exp_samples: []}
       - eval_time: 6m
@@ -100,3 +102,4 @@ tests:
           - {labels: '{alertname="GivewayAgentFailing", job="ui"}', value: 1}
           - {labels: '{alertname="GivewayAgentFailing", job="agents"}', value: 1}
           - {labels: '{alertname="GivewayBlind", job="cut off"}', value: 1}
+          - {labels: '{alertname="GivewayHistoryStopped", job="full disk"}', value: 1}

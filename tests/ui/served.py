@@ -60,10 +60,18 @@ class Scrape:
 
 
 class Ui:
-    def __init__(self, master_url, config, *flags, interval=0.2):
+    def __init__(self, master_url, config, *flags, interval=0.2, before=()):
         self.log = config.with_name("ui.log")
-        self._command = [processes.installed("giveway"), "ui", "--port", 0, "--interval", interval]
-        self._command += ["--master", master_url, "--config", config, *flags]
+        self._command = [*before, processes.installed("giveway"), "ui", "--port", 0]
+        self._command += [
+            "--interval",
+            interval,
+            "--master",
+            master_url,
+            "--config",
+            config,
+            *flags,
+        ]
 
     def __enter__(self):
         self.process = processes.start(self._command, self.log, stdout=subprocess.PIPE)

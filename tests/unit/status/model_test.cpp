@@ -1,7 +1,6 @@
 // What the status model makes of one reading.
 #include "agent/status/model.h"
 
-#include "agent/status/history.h"
 #include "agent/status/metrics.h"
 #include "agent/status/reader.h"
 #include "tests/unit/policy/world.h"
@@ -165,12 +164,9 @@ TEST(Status, NeedsNoCores) {
   World world(0);
   policy::Application& application = World::Give(world.Add("a", 3, 0), 3);
   application.other_load = world.snapshot.nodes[0].other_load = policy::Size(0, 1);
-  History history;
-  history.Add(StatusOf(world), {});
-  const Chart chart = history.Draw({.resource = "cores"}, {});
-  EXPECT_THAT(chart.resources, ElementsAre("memory"));
-  EXPECT_THAT(chart.series.at(0).held, ElementsAre(4.0 * (1 << 30)));
-  EXPECT_EQ(chart.series.at(0).share, chart.series.at(0).held);
+  const ApplicationRow row = StatusOf(world).applications.at(0);
+  EXPECT_THAT(row.holds, ElementsAre(testing::Pair("memory", 4.0 * (1 << 30))));
+  EXPECT_EQ(row.due, row.holds);
 }
 
 TEST(Status, CountsExecutorsThatTheManagerDoesNotListOnce) {

@@ -1,0 +1,48 @@
+// Writes readings into the history. For one thread at a time.
+#pragma once
+
+#include <memory>
+
+#include "agent/history/loans.h"
+#include "agent/history/store.h"
+#include "agent/history/timeline.h"
+
+namespace giveway::history {
+
+// Durations come from the steady clock alone. The other one only places them.
+struct Moment {
+  Millis steady{0};
+  Time wall = 0;
+};
+
+class Recorder {
+ public:
+  Recorder(Store& store, const Retention& retention);
+  ~Recorder();
+
+  // Creates the history, or checks the one that is there.
+  [[nodiscard]] Result<> Open();
+
+  // A reading stands until the next, unless that takes longer than `patience`. Each is committed.
+  // After a failure it goes on by itself, with a gap.
+  [[nodiscard]] Result<> Note(const status::Status& status, const Loans& loans, Moment now,
+                              Millis patience);
+
+  // The time from the last reading until the next is a gap.
+  void Interrupt(GapCause cause);
+
+ private:
+  class Session;
+
+  [[nodiscard]] Time Place(Moment now);
+
+  Store& store_;
+  Retention retention_;
+  std::unique_ptr<Session> session_;  // none after a failure, since its last writes were undone
+  std::optional<GapCause> gap_ = GapCause::kNotRunning;
+  std::optional<Time> offset_;  // from the steady clock to the other
+  Millis overdue_at_{0};
+  Millis expire_at_{0};
+};
+
+}  // namespace giveway::history
