@@ -66,6 +66,7 @@ def test_a_parked_notebook_gets_an_executor_to_fetch_its_data(two_hosts):
     cordon = Cordon(notebook, HOST)
     cordon.wait_until_safe()
     assert cordon.most("parked_bytes") > 8 << 20
+    assert cordon.most("shuffle_bytes") > 6000
     two_hosts.switch_off(HOST)
     leaving.assert_no_task_runs_again(notebook, answers)
     assert_nothing_was_lost(notebook)

@@ -144,7 +144,9 @@ public final class Cordons {
     Set<String> staying = new HashSet<>(running);
     staying.removeIf(executor -> !shared.isStaying(executor));
     served.addAll(spark.blocks.parkedOnlyOn(hosts, running, staying));
-    if (!spark.storesShuffleRemotely) served.addAll(spark.mapOutputs.servedOn(hosts));
+    if (!spark.storesShuffleRemotely) {
+      served.addAll(spark.mapOutputs.servedOn(hosts, spark.scheduler.reducerCounts()));
+    }
     return served;
   }
 

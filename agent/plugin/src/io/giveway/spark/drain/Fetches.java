@@ -71,6 +71,7 @@ final class Fetches implements Rescue.Peers {
         .with("name", block.name)
         .with("shuffle", block.shuffle)
         .with("status", served.status)
+        .with("reducers", served.reducers)
         .with("class", rdd == null ? Object.class : Unparking.elementsOf(rdd))
         .with("service",
             new Message()

@@ -39,7 +39,7 @@ public final class MapOutputs {
   }
 
   /** All that is listed on these hosts, for an application that has a shuffle service. */
-  public List<Served> servedOn(List<?> hosts) {
+  public List<Served> servedOn(List<?> hosts, Map<Integer, Integer> reducersByShuffle) {
     List<Served> outputs = new ArrayList<>();
     forEach((shuffle, status) -> {
       Object location = call(status, "location");
@@ -49,7 +49,8 @@ public final class MapOutputs {
       output.map = number(status, "mapId");
       output.name = "shuffle_" + shuffle + "_" + output.map;
       output.status = status;
-      output.bytes = MapSizes.bytes(status);
+      output.reducers = MapSizes.reducers(status, reducersByShuffle.getOrDefault(shuffle, 0));
+      output.bytes = MapSizes.bytes(status, output.reducers);
       output.executor = (String) call(location, "executorId");
       output.service = BlockMaster.addressOfService(location);
       outputs.add(output);

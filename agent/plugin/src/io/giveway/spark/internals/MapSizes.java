@@ -15,14 +15,13 @@ final class MapSizes {
 
   private MapSizes() {}
 
-  static int reducers(Object status) {
-    if (!keepsAverage(status)) return ((byte[]) Reflect.get(status, "compressedSizes")).length;
-    return (Integer) Reflect.get(status, "numNonEmptyBlocks") +
-        (int) number(Reflect.get(status, "emptyBlocks"), "getCardinality");
+  /** A status for very many does not know their number, so that is `stated`; 0 if unknown. */
+  static int reducers(Object status, int stated) {
+    return keepsAverage(status) ? stated : ((byte[]) Reflect.get(status, "compressedSizes")).length;
   }
 
   /** To within a tenth. */
-  static long bytes(Object status) {
+  static long bytes(Object status, int reducers) {
     long bytes = 0;
     if (!keepsAverage(status)) {
       for (byte size : (byte[]) Reflect.get(status, "compressedSizes")) {
@@ -30,12 +29,12 @@ final class MapSizes {
       }
       return bytes;
     }
-    long small = (Integer) Reflect.get(status, "numNonEmptyBlocks");
+    long small = reducers - number(Reflect.get(status, "emptyBlocks"), "getCardinality");
     for (Object huge : items(call(Reflect.get(status, "hugeBlockSizes"), "keys"))) {
       bytes += number(status, "getSizeForBlock", huge);
       small--;
     }
-    return bytes + small * (Long) Reflect.get(status, "avgSize");
+    return bytes + Math.max(0, small) * (Long) Reflect.get(status, "avgSize");
   }
 
   private static boolean keepsAverage(Object status) {

@@ -15,6 +15,7 @@ import java.lang.reflect.Array;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -112,6 +113,18 @@ public final class Scheduler {
       if (byChecksum || level.equals("INDETERMINATE")) ids.add(id);
     }
     return ids;
+  }
+
+  /** By shuffle, for those in use. */
+  public Map<Integer, Integer> reducerCounts() {
+    Map<Integer, Integer> counts = new HashMap<>();
+    Class<?> shuffle = Reflect.type("org.apache.spark.ShuffleDependency");
+    for (Object dependency : inUse()) {
+      if (!shuffle.isInstance(dependency)) continue;
+      counts.put((Integer) call(dependency, "shuffleId"),
+          (Integer) path(dependency, "partitioner", "numPartitions"));
+    }
+    return counts;
   }
 
   /** Some task is excluded from every executor, and its job is aborted unless a new one comes. */

@@ -14,4 +14,5 @@ public final class Served {
   public Integer shuffle;
   public long map;
   public Object status;
+  public int reducers; // 0 if unknown
 }

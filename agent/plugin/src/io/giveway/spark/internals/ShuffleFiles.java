@@ -64,13 +64,14 @@ public final class ShuffleFiles {
    * Gets a map's output from a shuffle service, which hands out blocks and no index. The driver is
    * not told.
    */
-  public void fetch(int shuffle, Object status, Message service) throws IOException {
+  public void fetch(int shuffle, int reducers, Object status, Message service) throws IOException {
     long map = number(status, "mapId");
     Path index = file("Index", shuffle, map).toPath();
     Path data = file("Data", shuffle, map).toPath();
     if (Files.exists(index)) return;
+    if (reducers == 0) throw new IOException("Spark does not say how many reducers it has");
     // Spark's estimate of a block's size is 0 exactly if it is empty.
-    boolean[] filled = new boolean[MapSizes.reducers(status)];
+    boolean[] filled = new boolean[reducers];
     List<String> names = new ArrayList<>();
     for (int reducer = 0; reducer < filled.length; reducer++) {
       filled[reducer] = number(status, "getSizeForBlock", reducer) > 0;

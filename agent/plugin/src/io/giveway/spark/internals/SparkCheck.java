@@ -43,8 +43,7 @@ public final class SparkCheck {
       "network.BlockTransferService uploadBlockSync",
       "ShuffleStatus writeLock mapStatuses .cachedSerializedMapStatus .cachedSerializedBroadcast",
       "scheduler.CompressedMapStatus .compressedSizes",
-      "scheduler.HighlyCompressedMapStatus .numNonEmptyBlocks .emptyBlocks .avgSize"
-          + " .hugeBlockSizes",
+      "scheduler.HighlyCompressedMapStatus .emptyBlocks .avgSize .hugeBlockSizes",
       "MapOutputTrackerWorker mapStatuses fetchingLock",
   };
 

@@ -45,7 +45,8 @@ final class Copier {
       if (copy.get("shuffle") == null) {
         blocks.fetch(copy.text("name"), (Class<?>) copy.get("class"), service);
       } else {
-        shuffles.fetch((int) copy.number("shuffle"), copy.get("status"), service);
+        shuffles.fetch((int) copy.number("shuffle"), (int) copy.number("reducers"),
+            copy.get("status"), service);
       }
       return new Message();
     } catch (IOException | RuntimeException fault) {
