@@ -1,5 +1,7 @@
 #include "agent/status/cordon.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>

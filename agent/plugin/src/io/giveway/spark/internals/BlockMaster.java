@@ -33,14 +33,6 @@ public final class BlockMaster {
     public final List<InetSocketAddress> parkedAt = new ArrayList<>(); // by executors that ended
   }
 
-  /** A cached partition that no executor holds, at one of the shuffle services that do. */
-  public static final class Parked {
-    public String name;
-    public int rdd;
-    public long bytes;
-    public InetSocketAddress service;
-  }
-
   private final Object spark;
   private final Object reference = path(Env.BLOCK_MANAGER.get(), "master", "driverEndpoint");
   private final Object master = Rpc.localEndpoint(".BlockManagerMasterEndpoint");
@@ -130,13 +122,7 @@ public final class BlockMaster {
             call(call(servedBlocks(), "apply", service), "remove", block);
             return;
           }
-          Served served = new Served();
-          served.name = (String) call(block, "name");
-          served.rdd = (Integer) call(block, "rddId");
-          served.bytes = number(status, "diskSize");
-          served.executor = writer;
-          served.service = addressOfService(service);
-          parked.add(served);
+          parked.add(served(service, block, status));
         });
       }
       return parked;
@@ -160,21 +146,17 @@ public final class BlockMaster {
     });
   }
 
-  public List<Parked> parked() {
+  /** The cached partitions that no executor holds, once for each shuffle service that does. */
+  public List<Served> parked() {
     return read(() -> {
-      List<Parked> all = new ArrayList<>();
+      List<Served> all = new ArrayList<>();
       for (Object service : items(call(servedBlocks(), "keys"))) {
         if (isOfLiveExecutor(service)) continue;
         blocksAt(service).forEach((block, status) -> {
           List<Object> places = placesOf(block);
           if (!holds(block, "isRDD") || !places.contains(service)) return;
           if (places.stream().anyMatch(this::isOfLiveExecutor)) return;
-          Parked parked = new Parked();
-          parked.name = (String) call(block, "name");
-          parked.rdd = (Integer) call(block, "rddId");
-          parked.bytes = number(status, "diskSize");
-          parked.service = addressOfService(service);
-          all.add(parked);
+          all.add(served(service, block, status));
         });
       }
       return all;
@@ -193,6 +175,16 @@ public final class BlockMaster {
   static InetSocketAddress addressOfService(Object service) {
     return InetSocketAddress.createUnresolved(
         (String) call(service, "host"), (Integer) call(service, "port"));
+  }
+
+  private static Served served(Object service, Object block, Object status) {
+    Served served = new Served();
+    served.name = (String) call(block, "name");
+    served.rdd = (Integer) call(block, "rddId");
+    served.bytes = number(status, "diskSize");
+    served.executor = (String) call(service, "executorId");
+    served.service = addressOfService(service);
+    return served;
   }
 
   private Entry entry(Object holder, Object block, Object status) {

@@ -1,7 +1,7 @@
 package io.giveway.spark.ui;
 
 import io.giveway.spark.common.Background;
-import io.giveway.spark.internals.BlockMaster.Parked;
+import io.giveway.spark.internals.Served;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -32,13 +32,13 @@ final class ParkedCache {
     final Set<String> hosts = new TreeSet<>();
   }
 
-  private final Supplier<List<Parked>> listing;
+  private final Supplier<List<Served>> listing;
   private final IntFunction<String> nameOfRdd;
   private final Predicate<InetSocketAddress> answers;
   private Map<Integer, Rdd> rdds;
   private long countedMs;
 
-  ParkedCache(Supplier<List<Parked>> listing, IntFunction<String> nameOfRdd,
+  ParkedCache(Supplier<List<Served>> listing, IntFunction<String> nameOfRdd,
       Predicate<InetSocketAddress> answers) {
     this.listing = listing;
     this.nameOfRdd = nameOfRdd;
@@ -67,10 +67,10 @@ final class ParkedCache {
 
   private synchronized Map<Integer, Rdd> count() throws InterruptedException {
     if (rdds != null && Background.nowMs() - countedMs < FRESH_FOR_MS) return rdds;
-    List<Parked> blocks = listing.get();
+    List<Served> blocks = listing.get();
     Map<InetSocketAddress, Boolean> probed = probe(blocks);
     rdds = new TreeMap<>();
-    for (Parked block : blocks) {
+    for (Served block : blocks) {
       Rdd rdd = rdds.computeIfAbsent(block.rdd, id -> new Rdd());
       Boolean answered = probed.get(block.service);
       String remark = answered == null ? " (not checked)" : answered ? "" : " (no answer)";
@@ -83,7 +83,7 @@ final class ParkedCache {
   }
 
   /** Spark goes on listing the blocks of a host that has gone. */
-  private Map<InetSocketAddress, Boolean> probe(List<Parked> blocks) throws InterruptedException {
+  private Map<InetSocketAddress, Boolean> probe(List<Served> blocks) throws InterruptedException {
     Map<InetSocketAddress, Boolean> probed = new ConcurrentHashMap<>();
     ExecutorService threads = Executors.newFixedThreadPool(
         PROBES_AT_ONCE, work -> Background.thread("probe of shuffle services", work::run));

@@ -3,14 +3,14 @@ package io.giveway.spark.ui;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.giveway.spark.internals.BlockMaster.Parked;
+import io.giveway.spark.internals.Served;
 import java.net.InetSocketAddress;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
 final class ParkedCacheTest {
-  private static Parked block(int rdd, int partition, String host) {
-    Parked block = new Parked();
+  private static Served block(int rdd, int partition, String host) {
+    Served block = new Served();
     block.name = "rdd_" + rdd + "_" + partition;
     block.rdd = rdd;
     block.bytes = 100;
@@ -18,7 +18,7 @@ final class ParkedCacheTest {
     return block;
   }
 
-  private static String shown(boolean evenIfEmpty, Parked... blocks) throws InterruptedException {
+  private static String shown(boolean evenIfEmpty, Served... blocks) throws InterruptedException {
     Html html = new Html(new PlainStyle());
     new ParkedCache(() -> List.of(blocks), id -> "<" + id, at -> !at.getHostString().equals("gone"))
         .write(evenIfEmpty, html);
