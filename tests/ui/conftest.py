@@ -32,8 +32,9 @@ def page(browser):
     faults = []
 
     def note_error(message):
-        # Some tests take the server away.
-        if message.type == "error" and "net::ERR_" not in message.text:
+        # Some tests take the server away, or ask it for what it does not have.
+        refused = "/api/" in message.location["url"] and "a status of 40" in message.text
+        if message.type == "error" and "net::ERR_" not in message.text and not refused:
             faults.append(message.text)
 
     page = browser.new_page(viewport={"width": 1280, "height": 900})

@@ -25,9 +25,25 @@ OVERFLOWING = """() => [document.documentElement, ...document.querySelectorAll('
 FRAME = "() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
-def check_legible(page, picture):
+EVERY_LOOK = [("dark", 360), ("light", 768), ("dark", 1280), ("light", 1280)]
+PHONE_AND_DESK = [("dark", 360), ("light", 1280)]
+
+
+def tile(page, title):
+    return page.locator(".tile", has=page.locator("h2", has_text=title))
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def link(within, name):
+    return within.get_by_role("link", name=name, exact=True).first
+
+
+def check_legible(page, picture, looks=EVERY_LOOK):
     """In light and dark, wide and narrow. Leaves pictures whose paths begin with `picture`."""
-    for scheme, width in [("dark", 360), ("light", 768), ("dark", 1280), ("light", 1280)]:
+    for scheme, width in looks:
         page.emulate_media(color_scheme=scheme)
         page.set_viewport_size({"width": width, "height": 900})
         page.evaluate(FRAME)

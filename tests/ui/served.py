@@ -60,9 +60,9 @@ class Scrape:
 
 
 class Ui:
-    def __init__(self, master_url, config, *flags, interval=0.2, before=()):
+    def __init__(self, master_url, config, *flags, interval=0.2, before=(), port=0):
         self.log = config.with_name("ui.log")
-        self._command = [*before, processes.installed("giveway"), "ui", "--port", 0]
+        self._command = [*before, processes.installed("giveway"), "ui", "--port", port]
         self._command += [
             "--interval",
             interval,

@@ -21,6 +21,7 @@ class Actor:
     wanted: int
     consumer: str = ""
     agent: str = "live"
+    fixed: str = ""  # why its driver gives nothing back
     hosts: list = dataclasses.field(default_factory=list)  # one for each executor
     reclaims: list = dataclasses.field(default_factory=list)
 
@@ -50,6 +51,7 @@ class Actor:
             "submitted_ms": 1,
             "consumer": self.consumer,
             "wanted": self.wanted,
+            "fixed": self.fixed,
             "executor_size": {"millicores": 2000},
             "executors": [{"id": str(n), "facts": facts} for n in range(len(self.hosts))],
         }

@@ -7,7 +7,7 @@ from harness.sidecar import Sidecar
 from playwright.sync_api import expect
 
 from ui import crowd
-from ui.looks import check_legible
+from ui.looks import PHONE_AND_DESK, check_legible
 from ui.served import HOSTILE_NAMES, Ui, shown
 from ui.stage import Stage
 
@@ -19,7 +19,7 @@ def test_it_follows_a_give_way_and_remembers_it(page, stage, watch):
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.goto(ui.url)
-    expect(page.locator("#applications")).to_have_text("No application is running.")
+    expect(page.locator("#applications")).to_have_text("The manager lists no application.")
 
     etl = stage.add("etl", "batch", holds=4, wanted=100, agent="none")
     notebook = stage.add("notebook", "alice", holds=0, wanted=100)
@@ -27,7 +27,7 @@ def test_it_follows_a_give_way_and_remembers_it(page, stage, watch):
     waiter = page.locator("#waiting li").first
     reason = f"etl (user batch, id {etl.id}) gives nothing back"
     expect(waiter).to_contain_text(f"Holds 0 executors, share 2, wants 100: {reason}")
-    expect(waiter.locator(".badge")).to_contain_text("no executor for ")
+    expect(waiter.locator(".badge")).to_contain_text("no executor, waiting at least ")
     readings = page.locator("#lanes .reading")
     expect(readings).to_have_text(["holds 8, share 4", "holds 0, share 4"])
 
@@ -51,8 +51,8 @@ def test_it_follows_a_give_way_and_remembers_it(page, stage, watch):
     page.reload()
     expect(page.locator("#lanes .name")).to_have_text(["alice", "batch"], use_inner_text=True)
     expect(readings.first).to_have_text("holds 8, share 16")
-    page.locator("#chart").hover(position={"x": 45, "y": 100})
-    expect(page.locator("#key h3")).to_contain_text(", at ")
+    page.locator("#chart").hover(position={"x": 50, "y": 100})
+    expect(page.locator("#key h3")).to_contain_text("GiB on average in the 1.0 s from ")
     assert all(url.startswith(f"{ui.url}/") for url in asked)
 
 
@@ -103,7 +103,8 @@ def test_names_stay_text(page, tmp_path, running, watch, screenshots):
         names = set(page.locator(f"#{panel} .name").all_text_contents())
         assert {*map(shown, HOSTILE_NAMES), "W" * 200 + "..."} <= names, panel
     assert page.locator("main script, main img").count() == 0
-    check_legible(page, screenshots / "names")
+    page.locator("#waiting .more").click()
+    check_legible(page, screenshots / "names", PHONE_AND_DESK)
 
 
 def test_it_says_when_what_it_shows_is_old(page, stage, running):
@@ -121,11 +122,12 @@ def test_it_says_when_what_it_shows_is_old(page, stage, running):
     stage.board.rmdir()
     stage.board.touch()
     expect(problem).to_contain_text("cannot read the board")
-    expect(problem).to_contain_text("What you see is from")
+    expect(problem).to_contain_text("The cluster was last seen at")
+    expect(page.locator("#tiles")).to_be_visible()
     ui.wait_for("a whole step unseen", lambda: ui.state()["chart"]["capacity"][-2:] == [None] * 2)
     stage.board.unlink()
     expect(problem).to_be_hidden()
-    expect(page.locator("#chart .gap")).to_be_visible()
+    expect(page.locator("#chart .gap").first).to_be_visible()
 
     ui.process.terminate()
     assert ui.process.wait(timeout=60) == 0
@@ -147,7 +149,7 @@ def test_it_shows_which_sidecar_is_down(page, tmp_path, running, watch):
 
     stage.hosts.pop()
     stage.publish()
-    expect(page.locator("#tiles")).to_contain_text("1 of 1all healthy")
+    expect(page.locator("#tiles")).to_contain_text("1 of 1on the live hosts")
     assert ui.metrics()("giveway_sidecar_up", host="127.0.0.2") is None
     sidecar.kill()
     expect(page.locator("#tiles")).to_contain_text("0 of 11 down")

@@ -1,7 +1,9 @@
 // The consumer tree, with users as its leaves.
+import {flipped} from './address.js';
 import {html, show} from './dom.js';
 import {number, unitOf} from './format.js';
-import {meter, moreButton, name, note, shorten, table} from './parts.js';
+import {name, userLink} from './names.js';
+import {meter, moreButton, note, shorten, table} from './parts.js';
 
 const BRANCHES = 10;
 
@@ -11,14 +13,15 @@ function flatten(branches, isOpen, parent = {
   depth: -1
 }) {
   return branches.flatMap((branch) => {
-    const row = {...branch, id: `${parent.id}/${branch.name}`, depth: parent.depth + 1};
+    const id = `${parent.id}/${branch.is_user ? '~' : ''}${branch.name}`;
+    const row = {...branch, id, depth: parent.depth + 1};
     row.open = row.children.length > 0 && isOpen(row);
     return [row, ...(row.open ? flatten(row.children, isOpen, row) : [])];
   });
 }
 
 function label(row) {
-  const title = [name(row.name), row.terms && html.small({title: row.terms}, row.terms)];
+  const title = [(row.is_user ? userLink : name)(row.name), row.terms && html.small(row.terms)];
   const attributes = {
     class: row.is_user ? 'branch' : 'branch consumer',
     style: `padding-left: ${Math.min(row.depth, 8) * 16}px`,
@@ -27,25 +30,26 @@ function label(row) {
   return html.button({...attributes, 'data-flip': row.id, 'aria-expanded': row.open}, title);
 }
 
-export function showConsumers({cluster, chart}, view) {
+export function showConsumers({cluster, chart}) {
+  const opened = flipped();
   const small = flatten(cluster.tree, () => true).length <= BRANCHES;
   const opensByItself = (row) => small || row.children.some((child) => !child.is_user);
-  const rows = flatten(cluster.tree, (row) => opensByItself(row) !== view.flipped.has(row.id));
+  const rows = flatten(cluster.tree, (row) => opensByItself(row) !== opened.has(row.id));
   const [held, share] = ['holds', 'due'].map((key) => (row) => row[key][chart.resource] ?? 0);
   const most = Math.max(...cluster.tree.flatMap((row) => [held(row), share(row)]));
   const unit = unitOf(chart.resource, cluster.capacity[chart.resource] ?? 0);
   const columns = [
-    {title: '', class: 'main', cell: label},
+    {title: 'Consumer or user', class: 'main', cell: label},
     {title: 'Apps', class: 'number', cell: (row) => row.applications},
-    {title: '', class: 'bar minor', cell: (row) => meter(held(row), most, share(row))},
+    {title: '', class: 'bar', cell: (row) => meter(held(row), most, share(row))},
     {title: `${unit.name} held`, class: 'number', cell: (row) => number(held(row) / unit.size)},
     {title: 'Share', class: 'number', cell: (row) => number(share(row) / unit.size)},
   ];
   // What the reader has opened is never cut off.
-  const limit = [...view.flipped].some((id) => id.startsWith('tree/')) ? Infinity : BRANCHES;
+  const limit = [...opened].some((id) => id.startsWith('tree/')) ? Infinity : BRANCHES;
   show(
-      'consumers', rows.length > 0 && table(columns, shorten(rows, view, 'consumers', limit)),
-      moreButton(rows.length, view, 'consumers', limit),
-      cluster.tree.every((row) => row.is_user) &&
-          note('The configuration names no consumers, so users share equally.'));
+      'consumers',
+      rows.length > 0 && table(columns, shorten(rows, 'consumers', limit), (row) => row.id),
+      moreButton(rows.length, 'consumers', limit),
+      cluster.tree.every((row) => row.is_user) && note('The configuration names no consumers.'));
 }

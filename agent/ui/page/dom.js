@@ -9,6 +9,16 @@ function setAttribute(element, name, value) {
   }
 }
 
+export function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (!groups.has(key)) groups.set(key, []);
+    groups.get(key).push(item);
+  }
+  return groups;
+}
+
 const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 // html.td({class: 'number'}, 'text', ...). The attributes are optional, and a child that is false,
@@ -27,19 +37,46 @@ function tags(namespace) {
 export const html = tags('http://www.w3.org/1999/xhtml');
 export const svg = tags('http://www.w3.org/2000/svg');
 
+// What makes a node the same one from one refresh to the next.
+function keyOf(node) {
+  const mark = ['data-key', 'href', 'data-choose'].map((name) => node.getAttribute?.(name));
+  return `${node.nodeName} ${mark}`;
+}
+
+function patch(old, node) {
+  if (old.isEqualNode(node)) return;
+  if (!node.attributes) {
+    // A selection in what stays of the text stays too.
+    let same = 0;
+    while (same < old.length && old.data[same] === node.data[same]) same++;
+    return old.replaceData(same, old.length, node.data.slice(same));
+  }
+  for (const name of old.getAttributeNames()) {
+    if (!node.hasAttribute(name)) old.removeAttribute(name);
+  }
+  for (const {name, value} of node.attributes) setAttribute(old, name, value);
+  patchChildren(old, [...node.childNodes]);
+}
+
 function patchChildren(parent, fresh) {
-  while (parent.childNodes.length > fresh.length) parent.lastChild.remove();
-  fresh.forEach((node, index) => {
-    const old = parent.childNodes[index];
-    if (!old) return parent.append(node);
-    if (old.isEqualNode(node)) return;
-    if (old.nodeName !== node.nodeName || !node.attributes) return old.replaceWith(node);
-    for (const name of old.getAttributeNames()) {
-      if (!node.hasAttribute(name)) old.removeAttribute(name);
-    }
-    for (const {name, value} of node.attributes) setAttribute(old, name, value);
-    patchChildren(old, [...node.childNodes]);
+  const unused = groupBy(parent.childNodes, keyOf);
+  const children = fresh.map((node) => {
+    const old = unused.get(keyOf(node))?.shift();
+    if (old) patch(old, node);
+    return old ?? node;
   });
+  for (const old of [...unused.values()].flat()) old.remove();
+  // A node that is moved loses the focus and its selection, so the others move round it.
+  const inUse = [document.activeElement, getSelection().anchorNode];
+  const pinned = inUse.flatMap((used) => children.filter((child) => child.contains(used)));
+  let next = parent.firstChild;
+  for (const child of children) {
+    if (child === next || child === pinned[0]) {
+      next = child.nextSibling;
+    } else {
+      parent.insertBefore(child, next);
+    }
+  }
 }
 
 // Changes only what differs, so that focus, selections and scrolling survive a refresh.

@@ -1,7 +1,13 @@
 // Numbers and times in words.
 
-export const number = (value) =>
-    value.toLocaleString('en', {maximumFractionDigits: value < 100 ? 1 : 0});
+const DECIMALS =
+    [0, 1, 2].map((most) => new Intl.NumberFormat('en', {maximumFractionDigits: most}));
+
+// What is more than nothing never reads as 0.
+export function number(value) {
+  if (value > 0 && value < 0.01) return '<0.01';
+  return DECIMALS[(value < 1) + (value < 100)].format(value);
+}
 
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? '' : 's'}`;
 
@@ -20,18 +26,26 @@ export function amount(resource, value) {
 
 export function duration(ms) {
   const seconds = ms / 1000;
-  if (seconds < 10) return `${seconds.toFixed(1)} s`;
+  if (seconds < 10) return `${ms ? seconds.toFixed(1) : 0} s`;
   if (seconds < 120) return `${Math.round(seconds)} s`;
-  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+  if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
+  return `${number(seconds / 3600)} h`;
 }
 
-export const clock = (ms, timeStyle = 'medium') =>
-    new Date(ms).toLocaleTimeString('en-GB', {timeStyle});
+const format = (options) => new Intl.DateTimeFormat('en-GB', options).format;
 
-export function moment(ms) {
-  const date = new Date(ms);
-  if (date.toDateString() === new Date().toDateString()) return clock(ms);
-  return `${date.toLocaleDateString('en-GB', {day: 'numeric', month: 'short'})}, ${clock(ms)}`;
+export const clock = format({timeStyle: 'medium'});
+export const minute = format({timeStyle: 'short'});
+export const day = format({day: 'numeric', month: 'short'});
+
+const dayOfYear = format({dateStyle: 'medium'});
+export const isToday = (ms) => dayOfYear(ms) === dayOfYear(Date.now());
+
+export function dated(ms, time = clock) {
+  const thisYear = new Date(ms).getFullYear() === new Date().getFullYear();
+  return `${(thisYear ? day : dayOfYear)(ms)}, ${time(ms)}`;
 }
+
+export const moment = (ms, time = clock) => isToday(ms) ? time(ms) : dated(ms, time);
 
 export const words = (name) => name.replaceAll('_', ' ');

@@ -1,64 +1,85 @@
-// The figures at the top of the page.
-import {isShort} from './applications.js';
+// The figures at the top of the overview. Each says only what the server has seen.
+import {isAbove, isShort, isStarved, waits} from './applications.js';
+import {hasControl} from './controls.js';
 import {html, show} from './dom.js';
-import {amount, count, number, unitOf} from './format.js';
-import {meter} from './parts.js';
+import {count, minute, moment, number, unitOf} from './format.js';
+import {reclaimsTile} from './ledger.js';
+import {meter, tile} from './parts.js';
 
-function tile(title, figure, detail, tone = '') {
-  return html.div(
-      {class: `tile ${tone}`}, html.h2(title), html.div({class: 'figure'}, figure),
-      html.div({class: 'detail'}, detail));
-}
+// "2 of this, 1 of that", without what there is none of.
+const tally = (...counts) =>
+    counts.filter(([n]) => n > 0).map(([n, text]) => `${number(n)} ${text}`).join(', ');
 
 function useTile(resource, {capacity, used}) {
   const [whole, part] = [capacity[resource] ?? 0, used[resource] ?? 0];
   const unit = unitOf(resource, whole);
   return tile(
       `${resource} in use`,
-      [number(part / unit.size), html.small(` of ${number(whole / unit.size)} ${unit.name}`)],
+      [
+        number(part / unit.size),
+        html.small(` of ${number(whole / unit.size)}`, unit.name !== resource && ` ${unit.name}`)
+      ],
       meter(part, whole));
 }
 
-function applicationsTile(applications) {
-  const having = (agent) => applications.filter((row) => row.agent === agent).length;
-  const [total, live, strays] = [applications.length, having('live'), having('other_plan')];
-  if (strays) return tile('Applications', total, `${strays} with another configuration`, 'warn');
-  const detail = live < total ? `${total - live} cannot give way` : 'all can give way';
-  return tile('Applications', total, total ? detail : 'none is running');
-}
-
-function shortTile(applications) {
-  const short = applications.filter(isShort);
-  const starved = short.filter((row) => row.held === 0).length;
-  const detail = short.length ? `${starved || 'none'} with no executor` : 'all have their share';
-  return tile('Below share', short.length, detail, short.length ? 'warn' : 'good');
-}
-
-function reclaimsTile({done_at_ms, lost_bytes, killed_tasks}) {
-  const losses = [
-    lost_bytes && `${amount('memory', lost_bytes)} lost`,
-    killed_tasks && `${count(killed_tasks, 'task')} killed`,
-  ].filter(Boolean);
-  const figure =
-      [number(done_at_ms.length), html.small(done_at_ms.length === 1 ? ' executor' : ' executors')];
+function applicationsTile(cluster) {
+  const rows = cluster.applications;
+  const isFixed = (row) =>
+      row.fixed || row.agent !== 'live' || hasControl(cluster, 'protect', row.id);
+  const strays = rows.filter((row) => row.agent === 'other_plan').length;
+  const paused = hasControl(cluster, 'pause');
+  const facts = [
+    paused ? 'sharing is paused' : tally([rows.filter(isFixed).length, 'cannot give way']),
+    tally([strays, 'with another configuration']),
+    cluster.partial && 'others are hidden',
+  ];
+  const otherwise = rows.length ? 'each has a live agent' : 'none is listed';
   return tile(
-      'Given back', figure, losses.join(', ') || 'nothing lost', losses.length ? 'bad' : 'good');
+      'Applications', number(rows.length), facts.filter(Boolean).join(', ') || otherwise,
+      {tone: paused || strays ? 'warn' : '', href: '#applications'});
 }
 
+function waitingTile({applications: rows}) {
+  const having = (test) => rows.filter(test).length;
+  const short = tally([having(isShort), 'below share'], [having(isStarved), 'with no executor']);
+  const unknown = tally([having((row) => row.wanted === null), 'of unknown demand']);
+  const otherwise = having(waits) ? 'none below share' : '';
+  return tile(
+      'Waiting', number(having(waits)), [short, unknown].filter(Boolean).join(', ') || otherwise,
+      {tone: short ? 'warn' : '', href: '#waiting'});
+}
+
+function aboveTile({applications}) {
+  const rows = applications.filter(isAbove);
+  const surplus = rows.reduce((sum, row) => sum + row.held - row.share, 0);
+  return tile(
+      'Above share', number(rows.length), surplus > 0 && `by ${count(surplus, 'executor')}`,
+      {href: '#keeping'});
+}
+
+function givenTile(ledger) {
+  if (ledger.since_ms === null) return tile('Given back', '–', 'unknown');
+  return reclaimsTile(
+      `Given back since ${moment(ledger.since_ms, minute)}`, ledger, {href: '#ledger'});
+}
+
+// The manager does not list dead nodes, so nothing is said of them.
 function sidecarsTile(sidecars, hosts) {
   if (!sidecars) return tile('Sidecars', '–', 'not watched');
+  if (!hosts.length) return tile('Sidecars', '–', 'no host to ask');
   const asked = Object.values(sidecars);
   const down = asked.filter((health) => health.problem).length;
-  const figure = [asked.length - down, html.small(` of ${hosts.length}`)];
-  if (down) return tile('Sidecars', figure, `${down} down`, 'bad');
-  if (!asked.length || asked.length < hosts.length)
-    return tile('Sidecars', figure, 'have answered');
-  return tile('Sidecars', figure, 'all healthy', 'good');
+  const faults = tally([down, 'down'], [hosts.length - asked.length, 'not asked yet']);
+  return tile(
+      'Sidecars up', [asked.length - down, html.small(` of ${hosts.length}`)],
+      faults || 'on the live hosts', {tone: down ? 'bad' : '', href: '#hosts'});
 }
 
 export function showTiles({cluster, chart, ledger, sidecars}) {
   show(
-      'tiles', chart.resources.map((resource) => useTile(resource, cluster)),
-      applicationsTile(cluster.applications), shortTile(cluster.applications), reclaimsTile(ledger),
+      'tiles',
+      cluster.hosts.length ? chart.resources.map((resource) => useTile(resource, cluster)) :
+                             tile('Hosts', '0', 'no node is live', {tone: 'bad'}),
+      applicationsTile(cluster), waitingTile(cluster), aboveTile(cluster), givenTile(ledger),
       sidecarsTile(sidecars, cluster.hosts));
 }
