@@ -72,3 +72,14 @@ def test_a_parked_notebook_gets_an_executor_to_fetch_its_data(two_hosts):
     assert_nothing_was_lost(notebook)
     # No reader was sent to the host first.
     assert "Failed to fetch" not in two_hosts.executor_logs(notebook)
+
+
+@pytest.mark.parametrize("spark_home", ["NEWEST"], indirect=True)
+def test_a_job_that_gets_no_other_executor_goes_on_where_it_is(two_hosts):
+    """The master counts the emptied executor towards this limit, and so starts no other."""
+    job = two_hosts.submit("job", {"spark.cores.max": 2})
+    assert job.run("small_job") == 28
+    [left] = Cordon(job, HOST).wait_until_safe()["applications"]
+    assert left["emptied"] == 1
+    assert job.run("small_job") == 28
+    assert list(two_hosts.hosts(job).values()) == [HOST]

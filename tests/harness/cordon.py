@@ -14,13 +14,15 @@ headroom = { executors = 4, cores = 2, memory = "512m" }"""
 class Cordon:
     """`giveway cordon --json`, while it runs."""
 
-    def __init__(self, application, host):
+    def __init__(self, application, host, **environment):
         self.application = application
         cluster = application.cluster
         self.log = cluster.folder / f"cordon-{len(list(cluster.folder.glob('cordon-*')))}.log"
         command = [processes.installed("giveway"), "cordon", host, "--master", cluster.url]
         self.process = processes.start(
-            [*command, "--json", "--timeout", "10m"], self.log, env=cluster.environment()
+            [*command, "--json", "--timeout", "10m"],
+            self.log,
+            env=cluster.environment() | environment,
         )
 
     def rows(self):
@@ -28,6 +30,13 @@ class Cordon:
 
     def most(self, what):
         return max(left[what] or 0 for row in self.rows() for left in row["applications"])
+
+    def wait_until_it_says(self, words):
+        def has_said_or_ended():
+            return self.process.poll() is not None or words in self.log.read_text()
+
+        self.application.wait_for(words, has_said_or_ended)
+        assert self.process.poll() is None, self.log.read_text()
 
     def wait_until_safe(self):
         """Returns what the command said last."""

@@ -1,8 +1,12 @@
-"""A node is cordoned by Giveway and then in Kubernetes, while a job's only executor runs there."""
+"""A cordon on Kubernetes, where the driver makes its pods and no data outlives them."""
+
+import json
 
 from harness import leaving
 from harness.cordon import Cordon, assert_nothing_was_lost
 from harness.kube_cluster import KubeCluster
+
+from kubernetes.scene import executor_pod
 
 
 def test_an_emptied_pod_stays_until_the_node_is_closed(tmp_path, plane):
@@ -13,8 +17,8 @@ def test_an_emptied_pod_stays_until_the_node_is_closed(tmp_path, plane):
         work = job.start("busy", tasks=100, seconds=8)
         job.wait_for_tasks(2)
 
-        cordon = Cordon(job, "old")
-        job.wait_for("the reason", lambda: "no other host has room" in cordon.log.read_text())
+        cordon = Cordon(job, "old", KUBECONFIG=str(plane.admin_config))
+        cordon.wait_until_it_says("no other host has room")
         assert job.record()["reclaims"] == []
         cluster.add_node("new", cores=2)
         last = cordon.wait_until_safe()
@@ -32,3 +36,16 @@ def test_an_emptied_pod_stays_until_the_node_is_closed(tmp_path, plane):
         assert job.recomputed("busy") == 0
         leaving.assert_no_task_runs_again(job, answers)
         assert_nothing_was_lost(job)
+
+
+def test_only_what_has_a_pod_on_the_node_holds_it_up(scene, plane):
+    plane.add_node("a")
+    plane.add_node("b")
+    scene.add_pod(executor_pod("here", {"spark-role": "driver"}, nodeName="a"))
+    scene.add_executors("elsewhere", 1, node="b")
+    words = ["cordon", "a", "--no-wait", "--json", "--master", plane.url]
+    done = scene.run(*words, kubeconfig=plane.admin_config)
+    assert done.returncode == 1
+    [left] = json.loads(done.stdout)["applications"]
+    assert left["id"] == "here"
+    assert "its driver or application master runs there" in left["obstacles"][0]

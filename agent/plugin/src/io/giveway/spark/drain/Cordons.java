@@ -68,7 +68,7 @@ public final class Cordons {
 
   /** Whether it wants an executor for the sake of that data, even if it is idle. */
   public boolean needsPeer() {
-    return rescue.needsPeer() && !toLeave.isEmpty() && shared.lease.isRunning();
+    return rescue.needsPeer() && isLeaving();
   }
 
   /** This is known as soon as it registers, which is before the agent can name it. */
@@ -78,10 +78,7 @@ public final class Cordons {
 
   public void onRegistration(String executor, String host) {
     hostOfExecutor.put(executor, host);
-    arrivals.keepIdle(executor,
-        ()
-            -> !toLeave.isEmpty() && shared.lease.isRunning() &&
-            shared.lease.isOnLeavingNode(executor));
+    arrivals.keepIdle(executor, () -> isLeaving() && shared.lease.isOnLeavingNode(executor));
   }
 
   /** Runs until it is interrupted. */
@@ -108,6 +105,10 @@ public final class Cordons {
 
   void forget(String executor) {
     hostOfExecutor.remove(executor);
+  }
+
+  private boolean isLeaving() {
+    return !toLeave.isEmpty() && shared.lease.isRunning();
   }
 
   /** Returns how long to rest. */
