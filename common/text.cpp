@@ -46,6 +46,9 @@ std::string ValidUtf8(std::string_view text) {
 }
 
 std::string Printable(std::string_view text) {
+  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
+    return std::string(text);
+  }
   // fmt's debug format does the escaping; quotes and backslashes are harmless, so they go back.
   const std::string quoted = fmt::format("{:?}", ValidUtf8(text));
   const auto is_ascii = [&](std::size_t at) {

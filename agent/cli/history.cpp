@@ -71,7 +71,7 @@ Answered AskCluster(const HistoryOptions& options, const http::WebRequest& reque
   const history::Time now = WallNow();
   const auto noted = recorder.Note(Summarize(*reading), {}, {.wall = now}, kPageTimeout);
   if (!noted) return ErrorOf(noted);
-  const http::WebReply reply = history::Answer({store, now}, request);
+  http::WebReply reply = history::Answer({store, now}, request);
   if (reply.status != 404) return reply;
   return Failure(
       "no running application has the id or name '{}'; for one that has ended, name a history "

@@ -7,9 +7,11 @@ namespace {
 std::vector<Application> SelectApplications(const Timeline& timeline, const std::string& rest,
                                             Database::Values values) {
   std::vector<Application> found;
+  // With a join, SQLite would read all of a user's applications to find the newest.
   timeline.database.Each(
-      "SELECT id, name, user, consumer, from_ms, until_ms, a.key FROM applications a"
-      " LEFT JOIN holders h ON h.key = holder WHERE " +
+      "SELECT id, name, (SELECT user FROM holders WHERE key = holder),"
+      " (SELECT consumer FROM holders WHERE key = holder), from_ms, until_ms, a.key"
+      " FROM applications a WHERE " +
           rest,
       values, [&](Row& row) {
         Application application{{row.Text(), row.Text(), row.Text()}, row.Text(), row.Int()};

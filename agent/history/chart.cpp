@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::int64_t kMostChartSteps = 365;
 constexpr auto kChartSeconds = std::to_array<std::int64_t>(
-    {1, 2, 4, 12, 24, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10'800, 21'600, 43'200, 86'400});
+    {1, 2, 4, 12, 24, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10'800});
 
 // Hundredths are enough, and short in JSON.
 double Hundredths(double value) { return std::round(value * 100) / 100; }
@@ -75,9 +75,13 @@ class Plot {
     return !query_.subject.application && !query_.subject.user;
   }
 
-  [[nodiscard]] bool Shows(const Entry& entry) const {
-    if (const auto& only = query_.subject.application) return entry.application == only->key;
-    return entry.application != 0 && (Everybody() || holders_.contains(entry.holder));
+  // The capacity's entry, and those of the subject.
+  void ReadEntries(const Frame& frame, const std::function<void(const Entry&)>& visit) const {
+    frame.ForEachEntry(visit, [&](Key application, Key holder) {
+      if (holder == 0 || application == 0) return holder == 0;
+      if (const auto& only = query_.subject.application) return application == only->key;
+      return Everybody() || holders_.contains(holder);
+    });
   }
 
   [[nodiscard]] Keys KeysOf(const Entry& entry) const {
@@ -104,9 +108,8 @@ class Plot {
 
   void Survey() {
     ReadFrames([&](const Frame& frame) {
-      frame.ForEachEntry([&](const Entry& entry) {
-        if (entry.holder == 0) AddTo(capacity_, entry.measures);
-        if (!Shows(entry)) return;
+      ReadEntries(frame, [&](const Entry& entry) {
+        if (entry.holder == 0) return AddTo(capacity_, entry.measures);
         AddTo(used_, entry.measures);
         Member& member = members_.try_emplace(KeysOf(entry), Member{frame.span.from}).first->second;
         member.appeared = std::min(member.appeared, frame.span.from);
@@ -204,9 +207,11 @@ class Plot {
         const double part = static_cast<double>(frame.span.Overlap({from, from + step})) /
                             static_cast<double>(frame.span.Length());
         observed[at] += static_cast<double>(frame.observed_ms) * part;
-        frame.ForEachEntry([&](const Entry& entry) {
-          if (entry.holder == 0) capacity[at] += entry.measures[HeldAt(resource_)] * part;
-          if (!Shows(entry)) return;
+        ReadEntries(frame, [&](const Entry& entry) {
+          if (entry.holder == 0) {
+            capacity[at] += entry.measures[HeldAt(resource_)] * part;
+            return;
+          }
           Series& series = chart_.series[members_.at(KeysOf(entry)).series];
           series.held[at] += entry.measures[HeldAt(resource_)] * part;
           series.share[at] += entry.measures[ShareAt(resource_)] * part;

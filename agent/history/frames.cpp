@@ -19,7 +19,7 @@ void PutNumber(std::int64_t number, std::string& out) {
   out += static_cast<char>(bits);
 }
 
-std::int64_t TakeNumber(const char*& at, const char* end) {
+inline std::int64_t TakeNumber(const char*& at, const char* end) {
   std::uint64_t bits = 0;
   for (int shift = 0; at != end && shift < 64; shift += 7) {
     const auto byte = static_cast<unsigned char>(*at++);
@@ -127,17 +127,26 @@ std::vector<std::string> ResourceNames(Database& database) {
   return names;
 }
 
-void Frame::ForEachEntry(const std::function<void(const Entry&)>& visit) const {
+void Frame::ForEachEntry(const std::function<void(const Entry&)>& visit,
+                         const std::function<bool(Key, Key)>& wanted) const {
   const char* const end = packed.data() + packed.size();
   std::uint64_t application = 0;
   for (const char* at = packed.data(); at != end;) {
     application += static_cast<std::uint64_t>(TakeNumber(at, end));
-    Entry entry{static_cast<Key>(application), TakeNumber(at, end)};
+    const Key holder = TakeNumber(at, end);
     const std::int64_t given = TakeNumber(at, end);
     constexpr std::int64_t kAll = (std::int64_t{1} << std::tuple_size_v<Measures>)-1;
     if (given > kAll || given < -kAll) ThrowDamaged("a frame has unknown measures");
+    auto left = static_cast<std::uint64_t>(std::abs(given));
+    if (wanted && !wanted(static_cast<Key>(application), holder)) {
+      // A number ends with its first byte that is below 0x80.
+      while (left != 0 && at != end)
+        left &= left - (static_cast<unsigned char>(*at++) < 0x80 ? 1 : 0);
+      continue;
+    }
+    Entry entry{static_cast<Key>(application), holder};
     const auto times = static_cast<double>(given > 0 ? observed_ms : 1);
-    for (auto left = static_cast<std::uint64_t>(std::abs(given)); left != 0; left &= left - 1) {
+    for (; left != 0; left &= left - 1) {
       entry.measures[std::countr_zero(left)] = static_cast<double>(TakeNumber(at, end)) * times;
     }
     for (std::size_t r = 0; r < kMostResources; ++r) {

@@ -70,7 +70,9 @@ struct Frame {
   std::int64_t observed_ms = 0;
   std::string_view packed;
 
-  void ForEachEntry(const std::function<void(const Entry&)>& visit) const;
+  // Passing an entry over costs a fraction of reading it.
+  void ForEachEntry(const std::function<void(const Entry&)>& visit,
+                    const std::function<bool(Key application, Key holder)>& wanted = {}) const;
 };
 
 // The tiers' steps. The first stands for the readings, whose frames have any length.

@@ -32,14 +32,11 @@ void SumWaiting(const Timeline& timeline, const Subject& subject, Span span, Why
   auto holders = Holders(timeline.database);
   std::erase_if(holders, [&](const auto& item) { return item.second.user != why.user; });
   Measures sum{};
+  const auto wanted = [&](Key application, Key holder) {
+    return subject.application ? application == subject.application->key : holders.contains(holder);
+  };
   Cover(timeline.database, timeline.Kept(span), [&](const Frame& frame, double part) {
-    frame.ForEachEntry([&](const Entry& entry) {
-      if (entry.measures[kWaited] == 0) return;
-      if (subject.application ? entry.application == subject.application->key
-                              : holders.contains(entry.holder)) {
-        AddTo(sum, entry.measures, part);
-      }
-    });
+    frame.ForEachEntry([&](const Entry& entry) { AddTo(sum, entry.measures, part); }, wanted);
   });
   why.waited_ms = std::llround(sum[kWaited]);
   why.short_ms = std::llround(sum[kShort]);
