@@ -5,6 +5,7 @@ source scripts/lib/ui.sh
 
 need_browser
 if ! core_only; then
+  need_packages iproute2
   need_promtool
   need_spark
 fi
