@@ -103,6 +103,7 @@ def test_names_stay_text(page, tmp_path, running, watch, screenshots):
         names = set(page.locator(f"#{panel} .name").all_text_contents())
         assert {*map(shown, HOSTILE_NAMES), "W" * 200 + "..."} <= names, panel
     assert page.locator("main script, main img").count() == 0
+    expect(page.locator("#waiting li p").first).to_contain_text(f"W... (id {long.id})")
     page.locator("#waiting .more").click()
     check_legible(page, screenshots / "names", PHONE_AND_DESK)
 

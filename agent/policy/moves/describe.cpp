@@ -18,14 +18,25 @@ std::string WhyNoNode(const ApplicationState& taker, const Cluster& cluster) {
          "load that cannot give way";
 }
 
+// As the status model cuts names. A longer one would crowd the rest out of its sentence.
+std::string Shortened(const std::string& name) {
+  std::size_t end = 200;
+  if (name.size() <= end) return name;
+  // Not within a character of UTF-8.
+  while (end > 0 && (static_cast<unsigned char>(name[end]) & 0xC0U) == 0x80U) --end;
+  return name.substr(0, end) + "...";
+}
+
 }  // namespace
 
 std::string Identify(const Application& application) {
   const std::string& name = application.name.empty() ? application.id : application.name;
   std::string more;
-  if (!application.user.empty() && application.user != name) more = "user " + application.user;
+  if (!application.user.empty() && application.user != name) {
+    more = "user " + Shortened(application.user);
+  }
   if (application.id != name) more += (more.empty() ? "id " : ", id ") + application.id;
-  return more.empty() ? name : name + " (" + more + ")";
+  return Shortened(name) + (more.empty() ? "" : " (" + more + ")");
 }
 
 std::string Describe(Reason reason) {
