@@ -86,10 +86,14 @@ Result<> RunStatus(const StatusOptions& options) {
   const auto reader = status::Reader::Open(options.config, options.masters);
   if (!reader) return ErrorOf(reader);
   auto reading = (*reader)->Present();
-  if (!reading) return ErrorOf(reading);
+  const std::string mistake = (*reader)->Configuration().mistake;
+  if (!reading && mistake.empty()) return ErrorOf(reading);
+  if (!reading) return Misuse("{}; and {}", mistake, reading.error().message);
   if (options.watch) return Watch(**reader, std::move(reading), options.json);
   const status::Status status = Summarize(*reading);
-  return Print(options.json ? FormatJson(status, Style::kIndented) : FormatStatus(status));
+  auto printed = Print(options.json ? FormatJson(status, Style::kIndented) : FormatStatus(status));
+  if (!printed || mistake.empty()) return printed;
+  return Misuse("{}", mistake);
 }
 
 }  // namespace giveway::cli

@@ -47,7 +47,8 @@ class Operator {
   Result<> Open(const ControlOptions& options) {
     output_ = options.output;
     reader_ = status::Reader::Open(options.config, options.masters);
-    auto config = reader_ ? (*reader_)->Configuration() : config::Load(options.config);
+    auto config =
+        reader_ ? (*reader_)->Configuration() : config::LoadDespiteMistakes(options.config);
     if (!config) return ErrorOf(config);
     auto address = config::ParseBoardAddress(config->board_url);
     if (!address) return ErrorOf(address);

@@ -34,18 +34,22 @@ std::string Holdings(const Status& status, const char* target_heading) {
   std::string summary = Line("{}: {}", status.cluster_url, status.summary);
   for (const status::ControlRow& row : status.controls) summary += Line("{}", row.sentence);
   if (!status.not_obeying.empty()) summary += Line("{}", status.not_obeying);
-  if (status.applications.empty()) return summary + "\nNo application is running.\n";
+  if (!status.config_error.empty()) summary += Line("{}", status.config_error);
+  if (status.partial) summary += Line("The manager hides some applications from this account.");
+  if (status.applications.empty()) {
+    return status.partial ? summary : summary + "\nNo application is running.\n";
+  }
   std::vector<std::vector<std::string>> rows = {{"APPLICATION", "ID", "USER", "CONSUMER",
-                                                 "EXECUTOR", "HOLDS", "WANTS", target_heading,
-                                                 "AGENT"}};
+                                                 "EXECUTOR", "HOLDS", "DRAINING", "WANTS", "SHARE",
+                                                 target_heading, "AGENT"}};
   for (const ApplicationRow& row : status.applications) {
     const policy::Application& application = row.application;
     rows.push_back(
         {application.name, application.id, application.user, OrDash(row.standing.consumer),
          status.capacity.millicores == 0 ? FormatBytes(application.executor_size.memory_mib << 20)
                                          : status::Describe(application.executor_size),
-         std::to_string(row.standing.held), row.sentences.wants,
-         std::to_string(row.standing.target), row.sentences.agent});
+         std::to_string(row.standing.held), std::to_string(row.draining), row.sentences.wants,
+         std::to_string(row.share), std::to_string(row.standing.target), row.sentences.agent});
   }
   return summary + "\n" + FormatTable(std::move(rows));
 }
@@ -53,13 +57,18 @@ std::string Holdings(const Status& status, const char* target_heading) {
 // `borrows` is the verb for the slots that the decision lends.
 std::string Remarks(const Status& status, std::string_view borrows) {
   std::string waiting;
+  std::string keeping;
   std::string slots;
   std::string fixed;
   std::string notes;
   for (const ApplicationRow& row : status.applications) {
-    if (const std::string& why = row.sentences.waiting; row.Waits()) {
-      waiting += Line("  {} holds {} and wants {}{}{}", row.label, row.standing.held,
-                      row.sentences.wants, why.empty() ? "" : "; ", why);
+    if (row.Waits()) {
+      waiting += Line("  {} holds {} and wants {}; {}", row.label, row.standing.held,
+                      row.sentences.wants, row.sentences.waiting);
+    }
+    if (!row.sentences.keeping.empty()) {
+      keeping += Line("  {} holds {} and has a share of {}; {}", row.label, row.standing.held,
+                      row.share, row.sentences.keeping);
     }
     for (const std::string& sentence : DescribeSlots(row, borrows)) slots += Line("  {}", sentence);
     if (!row.application.fixed.empty()) fixed += Line("  {}: {}", row.label, row.application.fixed);
@@ -69,9 +78,15 @@ std::string Remarks(const Status& status, std::string_view borrows) {
   std::string warnings;
   for (const std::string& warning : status.warnings) warnings += Line("  {}", warning);
   const bool nobody_waits = waiting.empty() && !status.applications.empty();
-  return (nobody_waits ? "\nNobody waits.\n" : Section("Waiting", waiting)) +
-         Section("Slots", slots) + Section("Cannot give anything back", fixed) +
-         Section("Notes", notes) + Section("Warnings about the configuration", warnings);
+  const bool all_is_known =
+      !status.partial && std::ranges::all_of(status.applications, [](const ApplicationRow& row) {
+        return row.Wanted().has_value();
+      });
+  const char* nobody = all_is_known ? "\nNobody waits.\n" : "\nNobody is known to wait.\n";
+  return (nobody_waits ? nobody : Section("Waiting", waiting)) +
+         Section("Above their share", keeping) + Section("Slots", slots) +
+         Section("Cannot give anything back", fixed) + Section("Notes", notes) +
+         Section("Warnings about the configuration", warnings);
 }
 
 std::string RecentReclaims(std::span<const status::ReclaimRow> reclaims) {
@@ -83,7 +98,7 @@ std::string RecentReclaims(std::span<const status::ReclaimRow> reclaims) {
     rows.push_back({fmt::format("  {:%H:%M:%S}", fmt::localtime(reclaim.started_at_ms / 1000)),
                     row.donor, reclaim.order.executor, OrDash(row.beneficiary),
                     status::ReasonInWords(reclaim.order), FormatDuration(reclaim.elapsed),
-                    status::Outcome(reclaim)});
+                    row.OutcomeInWords()});
   }
   return Section("Recent reclaims", FormatTable(std::move(rows)));
 }
@@ -99,9 +114,11 @@ std::string FormatPlan(const Status& status) {
   const bool assumed = std::ranges::any_of(status.applications, [](const ApplicationRow& row) {
     return row.application.fixed.empty() && row.agent != snapshot::AgentState::kLive;
   });
+  const bool draining = std::ranges::any_of(status.applications, &ApplicationRow::draining);
+  const char* nothing =
+      draining ? "\nNothing more would be given back.\n" : "\nNothing would be given back.\n";
   return Holdings(status, "WOULD HOLD") + Remarks(status, "would borrow") +
-         (drains.empty() ? "\nNothing would be given back.\n"
-                         : Section("Would give back", drains)) +
+         (drains.empty() ? nothing : Section("Would give back", drains)) +
          "\nThis is a dry run: nothing was changed." +
          (assumed ? " It assumes a live agent in every application (see `giveway conf`).\n" : "\n");
 }
@@ -141,7 +158,7 @@ std::string FormatJson(const Status& status, json::Writer::Style style) {
     member("wanted", row.Wanted());
     member("target", standing.target);
     member("cap", application.cap);
-    member("waiting", standing.waiting);
+    member("waiting", row.sentences.waiting);
     member("note", standing.note);
     member("executors", application.executors);
     member("prices", standing.prices);
@@ -149,6 +166,11 @@ std::string FormatJson(const Status& status, json::Writer::Style style) {
     member("borrowable_millicores", standing.borrowable_millicores);
     member("cannot_borrow", application.work ? application.work->cannot_borrow : "");
     member("sentences", row.sentences);
+    member("draining", row.draining);
+    member("share", row.share);
+    member("cause", row.cause);
+    member("behind", row.behind);
+    member("expected_ms", row.expected);
     out.EndObject();
   }
   out.EndArray();
@@ -158,7 +180,7 @@ std::string FormatJson(const Status& status, json::Writer::Style style) {
     out.BeginObject();
     policy::Reclaim::Fields(row.reclaim, member);
     member("why", status::Why(row.reclaim.order));
-    member("outcome", status::Outcome(row.reclaim));
+    member("outcome", row.OutcomeInWords());
     out.EndObject();
   }
   out.EndArray();
@@ -168,6 +190,8 @@ std::string FormatJson(const Status& status, json::Writer::Style style) {
   member("controls", status.controls);
   member("cordons", status.cordons);
   member("not_obeying", status.not_obeying);
+  member("config_error", status.config_error);
+  member("partial", status.partial);
   return out.EndObject().Finish() + "\n";
 }
 

@@ -25,6 +25,9 @@ struct ClusterAccess {
   // Patterns. Whoever reads the manager looks up which of these groups each account is in.
   std::vector<std::string> unix_groups;
   bool service_only = false;  // agents follow `giveway publish`, and never read the manager
+  // For those who only show the cluster: a demand counts until it is read again. Agents forget it
+  // sooner, so as to reclaim nothing for a demand that may have ended.
+  bool keeps_last_demand = false;
 
   [[nodiscard]] std::string FirstUrl() const { return urls.empty() ? "" : urls.front(); }
   bool operator==(const ClusterAccess&) const = default;

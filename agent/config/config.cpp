@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <optional>
 #include <utility>
 
 #include "agent/config/rules.h"
@@ -79,33 +80,61 @@ void ReadBoard(const Table& table, Config& config) {
                          .by_account = table.Bool("by_account").value_or(false)};
 }
 
-Result<Config> LoadFile(const std::string& path) {
-  std::error_code no_working_directory;
-  Config config{.path = std::filesystem::absolute(path, no_working_directory)};
-  const auto read = ReadToml(path, [&](const Table& root) {
+Result<Config> LoadFile(const std::string& path, const MaySkip& may_skip = nullptr) {
+  std::optional<Config> whole;
+  const auto read_root = [&](const Table& root) {
+    std::error_code no_working_directory;
+    Config config{.path = std::filesystem::absolute(path, no_working_directory)};
     // The version first: a newer version's keys are no misspellings.
     config.settings = ReadSettings(root);
     root.Expect(TopLevelKeys());
     config.cluster = ReadCluster(root.Child("cluster"), config.path);
     config.cluster.unix_groups = UnixGroupsOf(config.settings);
     ReadBoard(root.Child("board"), config);
-  });
-  if (!read) return ErrorOf(read);
-  return config;
+    whole = std::move(config);
+  };
+  const auto read = ReadToml(path, read_root, may_skip);
+  if (!whole) return ErrorOf(read);
+  if (!read) whole->mistake = read.error().message;
+  return std::move(*whole);
+}
+
+Result<Config> FindAndLoad(const std::string& flag_path, const MaySkip& may_skip) {
+  const std::string named = flag_path.empty() ? Variable("GIVEWAY_CONFIG") : flag_path;
+  if (!named.empty()) return LoadFile(named, may_skip);
+  // A file that is there but out of reach must not pass for an absent one.
+  std::error_code error;
+  if (std::filesystem::exists(kDefaultPath, error) || error)
+    return LoadFile(kDefaultPath, may_skip);
+  return Config{};
+}
+
+// On the wrong board every application would seem to have no agent. A misspelt header shows only
+// by the keys under it. And a later version's file may mean anything.
+bool SaysNothingOfTheBoard(std::string_view header, std::string_view text) {
+  const auto has = [](std::string_view all, std::string_view part) {
+    return all.find(part) != std::string_view::npos;
+  };
+  const bool address = has(text, "url") || has(text, "://");
+  const std::string_view key = text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
+  return !has(header, "[board") && !key.starts_with("board") && !key.starts_with("version") &&
+         (!address || header.starts_with("[cluster]"));
 }
 
 }  // namespace
 
-Result<Config> Load(const std::string& flag_path) {
-  const std::string named = flag_path.empty() ? Variable("GIVEWAY_CONFIG") : flag_path;
-  if (!named.empty()) return LoadFile(named);
-  // A file that is there but out of reach must not pass for an absent one.
-  std::error_code error;
-  if (std::filesystem::exists(kDefaultPath, error) || error) return LoadFile(kDefaultPath);
-  return Config{};
+Result<Config> Load(const std::string& flag_path) { return FindAndLoad(flag_path, nullptr); }
+
+Result<Config> LoadDespiteMistakes(const std::string& flag_path) {
+  return FindAndLoad(flag_path, SaysNothingOfTheBoard);
 }
 
 Reloader::Reloader(Config config) : config_(std::move(config)) {}
+
+void Reloader::KeepDespite(const std::string& mistake) {
+  if (std::exchange(config_.mistake, mistake) == mistake) return;
+  log::Warning("the configuration stays as it was until the file is corrected: {}", mistake);
+}
 
 bool Reloader::Poll() {
   const std::string path = config_.path.empty() ? kDefaultPath : config_.path;
@@ -125,17 +154,16 @@ bool Reloader::Poll() {
 
   auto loaded = LoadFile(path);
   if (!loaded) {
-    log::Warning("the configuration stays as it was: {}", loaded.error().message);
+    KeepDespite(loaded.error().message);
     return false;
   }
   if (json::Encode(loaded->settings) == json::Encode(config_.settings) &&
       loaded->cluster == config_.cluster && loaded->board_url == config_.board_url) {
+    if (!std::exchange(config_.mistake, "").empty()) log::Info("{} can be used again", path);
     return false;
   }
   if (status.st_size == 0) {
-    log::Warning(
-        "the configuration stays as it was: {} is empty; for the defaults, write version = 1",
-        path);
+    KeepDespite(path + " is empty; for the defaults, write version = 1");
     return false;
   }
   config_ = std::move(*loaded);

@@ -21,9 +21,38 @@ constexpr std::size_t kLargestFile = 4 << 20;
 constexpr std::size_t kLongestText = 1024;
 constexpr int kMostDotsOnALine = 2000;
 
-class Refusal : public std::runtime_error {
-  using std::runtime_error::runtime_error;
+constexpr int kMostMistakesSkipped = 20;
+
+struct Refusal : std::runtime_error {
+  Refusal(std::size_t at, const std::string& why) : std::runtime_error(why), line(at) {}
+  std::size_t line;
 };
+
+// Leaves its line ends, so that the other lines keep their numbers.
+bool SkipLine(std::string& text, std::size_t number, const MaySkip& may_skip) {
+  std::string_view header;
+  std::size_t begin = text.size();
+  std::size_t end = text.size();
+  bool whole_table = false;
+  for (std::size_t at = 0, line = 1; at < text.size(); ++line) {
+    const std::size_t next = std::min(text.find('\n', at), text.size());
+    const std::size_t first = text.find_first_not_of(" \t", at);
+    const bool heads = first < next && text[first] == '[';
+    if (line > number && (heads || !whole_table)) break;
+    if (heads) header = std::string_view(text).substr(first, next - first);
+    if (line == number) {
+      begin = at;
+      whole_table = heads;
+    }
+    end = next;
+    at = next + 1;
+  }
+  if (begin >= end || !may_skip(header, std::string_view(text).substr(begin, end - begin))) {
+    return false;
+  }
+  for (std::size_t at = begin; at < end; ++at) text[at] = text[at] == '\n' ? '\n' : ' ';
+  return true;
+}
 
 const toml::table* AsTable(const void* table) { return static_cast<const toml::table*>(table); }
 
@@ -87,7 +116,7 @@ std::optional<std::string_view> Nearest(std::string_view word,
 void Table::Refuse(std::string_view key, std::string_view why) const {
   const toml::node* at = Has(key) ? Lookup(table_, key) : AsTable(table_);
   const auto line = at == nullptr ? 1 : std::max<std::size_t>(at->source().begin.line, 1);
-  throw Refusal(fmt::format("{}:{}: {}", file_, line, why));
+  throw Refusal(line, fmt::format("{}:{}: {}", file_, line, why));
 }
 
 void Table::Expect(const std::vector<std::string_view>& keys) const {
@@ -230,23 +259,34 @@ std::optional<std::size_t> Table::Choice(std::string_view key,
   return found - words.begin();
 }
 
-Result<> ReadToml(const std::string& path, const std::function<void(const Table&)>& read) {
+Result<> ReadToml(const std::string& path, const std::function<void(const Table&)>& read,
+                  const MaySkip& may_skip) {
   auto bytes = ReadFile(path, kLargestFile);
   if (!bytes) return Misuse("{}", Printable(bytes.error().message));
-  const std::string text = AsUtf8(std::move(*bytes));
+  std::string text = AsUtf8(std::move(*bytes));
   if (NestsTooDeep(text)) return Misuse("{}: a line has too many dots; split it", Printable(path));
-  try {
-    const toml::table root = toml::parse(text);
-    read(Table(&root, path));
-  } catch (const toml::parse_error& error) {
-    const bool utf8 = ValidUtf8(text).size() == text.size();
-    return Misuse("{}:{}: {}", Printable(path), error.source().begin.line,
-                  utf8 ? "this is not TOML: " + Printable(error.description())
-                       : "this is not UTF-8; save the file as UTF-8");
-  } catch (const Refusal& refusal) {
-    return Misuse("{}", Printable(refusal.what()));
+  Result<> first;
+  for (int skipped = 0; skipped <= kMostMistakesSkipped; ++skipped) {
+    std::size_t line = 0;
+    try {
+      const toml::table root = toml::parse(text);
+      read(Table(&root, path));
+      break;
+    } catch (const toml::parse_error& error) {
+      line = error.source().begin.line;
+      const bool utf8 = ValidUtf8(text).size() == text.size();
+      if (first) {
+        first = Misuse("{}:{}: {}", Printable(path), line,
+                       utf8 ? "this is not TOML: " + Printable(error.description())
+                            : "this is not UTF-8; save the file as UTF-8");
+      }
+    } catch (const Refusal& refusal) {
+      line = refusal.line;
+      if (first) first = Misuse("{}", Printable(refusal.what()));
+    }
+    if (!may_skip || !SkipLine(text, line, may_skip)) break;
   }
-  return {};
+  return first;
 }
 
 }  // namespace giveway::config

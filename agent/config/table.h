@@ -50,9 +50,14 @@ class Table {
   std::string_view file_;
 };
 
-// Parses the file and hands its root to `read`. Every error is the user's to correct.
+using MaySkip = std::function<bool(std::string_view header, std::string_view text)>;
+
+// Parses the file and hands its root to `read`. Every error is the user's to correct. With
+// `may_skip`, it leaves out a line that has a mistake, or the table that this line heads, and calls
+// `read` again; but it still returns the first mistake.
 [[nodiscard]] Result<> ReadToml(const std::string& path,
-                                const std::function<void(const Table&)>& read);
+                                const std::function<void(const Table&)>& read,
+                                const MaySkip& may_skip = nullptr);
 
 // The candidate that `word` is likely a misspelling of.
 [[nodiscard]] std::optional<std::string_view> Nearest(

@@ -77,6 +77,7 @@ Result<> Serve(const AgentOptions& options, config::Config config, driver::Drive
           driver.Show(tab.Show(agent.LastInput(), agent.LastDecision(), problem, MonotonicNow()));
     }
     if (admin == nullptr) return;
+    admin->NoteConfigMistake(reloader.Current().mistake);
     if (read) admin->NoteReclaims(read->reclaims);
     problem.empty() ? admin->NoteDecision(agent.LastInput(), agent.LastDecision())
                     : admin->NoteProblem(problem);
@@ -93,6 +94,7 @@ Result<> Serve(const AgentOptions& options, config::Config config, driver::Drive
 
 Result<> FindAndServe(const AgentOptions& options, Wakeups& wakeups, status::Admin* admin) {
   auto config = config::Load(options.config_file);
+  if (admin != nullptr) admin->NoteConfigMistake(config ? "" : config.error().message);
   if (!config) return ErrorOf(config);
   const auto driver = driver::Find(
       options.driver_url, options.control_file, config->cluster.ca_file,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "agent/status/sentences.h"
 #include "common/clock.h"
 #include "common/log.h"
 #include "common/text.h"
@@ -46,6 +47,11 @@ void Admin::NoteReclaims(const std::vector<policy::Reclaim>& reclaims) {
   tally_.Note(reclaims, MonotonicNow());
 }
 
+void Admin::NoteConfigMistake(const std::string& mistake) {
+  const std::lock_guard lock(mutex_);
+  config_error_ = Printable(DescribeMistake(mistake));
+}
+
 void Admin::NoteDecision(const snapshot::DecisionInput& input, const policy::Decision& decision) {
   const std::lock_guard lock(mutex_);
   for (const policy::Standing& standing : decision.standings) {
@@ -70,7 +76,8 @@ http::WebReply Admin::Answer(const http::WebRequest& request) const {
   const std::lock_guard lock(mutex_);
   const std::string problem =
       MonotonicNow() - updated_at_ > kStuckAfter ? "the agent is stuck" : problem_;
-  if (request.path == "/health") return http::HealthReply(problem);
+  if (request.path == "/health")
+    return http::HealthReply(problem.empty() ? config_error_ : problem);
   if (request.path != "/metrics") return {.status = 404, .body = "GET /health or /metrics\n"};
 
   // What is no longer known is left out, rather than repeated as if it were.
@@ -80,6 +87,7 @@ http::WebReply Admin::Answer(const http::WebRequest& request) const {
   out.Add("rounds_total", "Rounds of observing, deciding and acting", static_cast<double>(rounds_));
   out.Add("failed_rounds_total", "Rounds that came to no decision",
           static_cast<double>(failed_rounds_));
+  ExportConfigState(config_error_, out);
   tally_.Export(out);
   return out.Reply();
 }

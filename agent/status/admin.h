@@ -22,6 +22,7 @@ class Admin {
                                                              bool attached);
 
   void NoteReclaims(const std::vector<policy::Reclaim>& reclaims);
+  void NoteConfigMistake(const std::string& mistake);  // empty: there is none
   // Each round ends in one of these.
   void NoteDecision(const snapshot::DecisionInput& input, const policy::Decision& decision);
   void NoteProblem(const std::string& problem);
@@ -32,6 +33,7 @@ class Admin {
 
   mutable std::mutex mutex_;
   std::string problem_ = "the agent is starting";  // empty: healthy
+  std::string config_error_;
   policy::Millis updated_at_;
   std::int64_t rounds_ = 0;
   std::int64_t failed_rounds_ = 0;

@@ -36,11 +36,21 @@ std::string DescribeFacts(const policy::ExecutorFacts& facts) {
   return Joined(clauses);
 }
 
+std::string HowItWasChosen(const policy::Drain& drain, const policy::Application* donor) {
+  if (drain.node_leaves) return "like every one there";
+  const bool named = donor != nullptr && donor->preemption_request &&
+                     std::ranges::count(donor->preemption_request->executors, drain.executor) > 0;
+  return named ? "the manager names it" : "the cheapest that makes room";
+}
+
 std::string DescribeCost(const policy::Drain& drain, int running_tasks) {
   const policy::Price& price = drain.price;
   std::vector<std::string> clauses;
   const std::optional<policy::Millis> grace = GraceOf(drain);
-  if (running_tasks > 0) {
+  const bool forced = drain.reason == policy::Reason::kPreemption && !drain.node_leaves;
+  if (running_tasks > 0 && forced) {
+    clauses.emplace_back("its tasks are killed if they outlast the manager's deadline");
+  } else if (running_tasks > 0) {
     clauses.push_back(grace ? "its tasks are killed if they outlast " + FormatDuration(*grace)
                             : "its tasks finish first");
   }
@@ -54,9 +64,10 @@ std::string DescribeCost(const policy::Drain& drain, int running_tasks) {
     clauses.emplace_back("it stays until executors on other nodes have all of its data");
     return Joined(clauses);
   }
-  clauses.push_back(price.lost_bytes > 0
-                        ? FormatBytes(price.lost_bytes) + " is LOST and computed again when needed"
-                        : (running_tasks > 0 && grace ? "no data is lost" : "nothing is lost"));
+  clauses.push_back(
+      price.lost_bytes > 0
+          ? FormatBytes(price.lost_bytes) + " is LOST and computed again when needed"
+          : (running_tasks > 0 && (grace || forced) ? "no data is lost" : "nothing is lost"));
   return Joined(clauses);
 }
 
@@ -117,18 +128,16 @@ DrainStory Explain(const policy::Snapshot& snapshot, const policy::Drain& drain)
   const policy::Application* donor = FindApplication(snapshot, drain.application);
   const policy::Executor* executor =
       donor == nullptr ? nullptr : FindById(donor->executors, drain.executor);
-  const policy::ExecutorFacts facts =
-      executor != nullptr && executor->facts ? *executor->facts : policy::ExecutorFacts();
+  const auto facts = executor == nullptr ? std::nullopt : executor->facts;
   const policy::Node* node = FindById(snapshot.nodes, drain.node);
   return {.what = fmt::format(
               "executor {} of {} on {}{}", drain.executor, NameOf(snapshot, drain.application),
               node == nullptr ? drain.node : node->host,
               drain.beneficiary.empty() ? "" : ", for " + NameOf(snapshot, drain.beneficiary)),
           .why = Why(drain),
-          .why_this_one =
-              (drain.node_leaves ? "like every one there: " : "the cheapest that makes room: ") +
-              DescribeFacts(facts),
-          .cost = DescribeCost(drain, facts.running_tasks)};
+          .why_this_one = HowItWasChosen(drain, donor) + ": " +
+                          (facts ? DescribeFacts(*facts) : "nothing is known of it yet"),
+          .cost = facts ? DescribeCost(drain, facts->running_tasks) : "unknown"};
 }
 
 std::string Outcome(const policy::Reclaim& reclaim) {
@@ -143,9 +152,13 @@ std::string Outcome(const policy::Reclaim& reclaim) {
   if (reclaim.UnderWay() && reclaim.step == "await_room") {
     return "waiting for a place for its data: " + reclaim.note;
   }
-  if (reclaim.state == State::kWaiting)
-    return reclaim.moved_bytes > 0 ? "waiting for tasks that read from it"
-                                   : "waiting for its tasks";
+  if (reclaim.state == State::kWaiting) {
+    // The first release names no step.
+    const bool readers =
+        reclaim.step.empty() ? reclaim.moved_bytes > 0 : reclaim.step == "await_readers";
+    return readers ? "waiting for tasks that read from it" : "waiting for its tasks";
+  }
+  if (reclaim.UnderWay() && reclaim.step == "end") return "empty, and being ended";
   if (reclaim.state == State::kSaving) return "saving its blocks";
   if (reclaim.state != State::kDone) {
     return "called off: " + reclaim.note +
@@ -181,7 +194,7 @@ std::string LedgerLine(const policy::Snapshot& snapshot, const policy::Reclaim& 
   member("moved_bytes", reclaim.moved_bytes);
   member("parked_bytes", reclaim.parked_bytes);
   member("lost_bytes", reclaim.lost_bytes);
-  member("killed_tasks", reclaim.killed_tasks);
+  member("killed_tasks", KilledTasks(reclaim));
   member("note", reclaim.note);
   member("lost_task_ms", reclaim.lost_task_time);
   return out.EndObject().Finish();

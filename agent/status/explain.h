@@ -57,6 +57,11 @@ struct DrainStory {
 
 [[nodiscard]] DrainStory Explain(const policy::Snapshot& snapshot, const policy::Drain& drain);
 
+// The first release's plugin counts them even if the drain is then called off.
+[[nodiscard]] inline int KilledTasks(const policy::Reclaim& reclaim) {
+  return reclaim.state == policy::ReclaimState::kDone ? reclaim.killed_tasks : 0;
+}
+
 // "12 MiB moved, nothing lost"
 [[nodiscard]] std::string Outcome(const policy::Reclaim& reclaim);
 

@@ -87,9 +87,9 @@ void ReclaimTally::Note(const std::vector<policy::Reclaim>& reclaims, policy::Mi
     lost_bytes_ += static_cast<double>(newly_lost);
     if (!is_new) continue;
     ++counts_[{ReasonName(reclaim.order), reclaim.state}];
-    if (reclaim.state == policy::ReclaimState::kDone) {
-      seconds_ += std::chrono::duration<double>(reclaim.elapsed).count();
-    }
+    // One that was called off has only made copies, and has killed nothing.
+    if (reclaim.state != policy::ReclaimState::kDone) continue;
+    seconds_ += std::chrono::duration<double>(reclaim.elapsed).count();
     moved_bytes_ += static_cast<double>(reclaim.moved_bytes);
     parked_bytes_ += static_cast<double>(reclaim.parked_bytes);
     killed_tasks_ += reclaim.killed_tasks;
@@ -121,9 +121,15 @@ void ReclaimTally::Export(Exposition& out) const {
   out.Add("killed_tasks_total", "Tasks killed by reclaims", killed_tasks_);
 }
 
+void ExportConfigState(const std::string& error, Exposition& out) {
+  out.Add("config_ok", "1 unless the configuration's file has a mistake, is empty or is missing",
+          error.empty() ? 1 : 0);
+}
+
 void ExportCluster(const Status& status, Exposition& out) {
   out.Add("plan_info", "The hash of the configuration that `giveway ui` reads", 1,
           {{"plan", status.config_hash}});
+  ExportConfigState(status.config_error, out);
   out.Add("hosts", "Hosts with a live node", static_cast<double>(status.hosts.size()));
   const Amounts capacity = AmountsOf(status.capacity);
   for (const auto& [resource, amount] : capacity) {
@@ -150,7 +156,7 @@ void ExportAgent(const snapshot::DecisionInput& input, const policy::Standing& o
     out.Add(name, help, static_cast<double>(value), LabelsOf(row, row.application.name));
   };
   add("held_executors", kHeldHelp, own.held);
-  add("wanted_executors", kWantedHelp, own.wanted);
+  if (const auto wanted = row.Wanted()) add("wanted_executors", kWantedHelp, *wanted);
   add("target_executors", "Executors held once the present decision is carried out", own.target);
   add("draining_executors", "Executors that are draining",
       std::ranges::count_if(row.application.executors,

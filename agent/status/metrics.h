@@ -62,6 +62,7 @@ class ReclaimTally {
 };
 
 // The gauges of `giveway ui`.
+void ExportConfigState(const std::string& error, Exposition& out);
 void ExportCluster(const Status& status, Exposition& out);
 
 // The gauges of one agent, about its own application.

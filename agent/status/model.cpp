@@ -78,20 +78,43 @@ void AddHoldings(const Amounts& a_node, ApplicationRow& row) {
   const policy::Application& application = row.application;
   row.holds = row.due = AmountsOf(application.other_load);
   Amounts counted;
+  int listed = 0;
+  row.draining = static_cast<int>(row.standing.declined.size());
   for (const policy::Executor& executor : application.executors) {
     const Amounts size = AmountsOf(executor.size);
     AddTo(row.holds, size);
     AddTo(executor.other_profile ? row.due : counted, size);
-    if (executor.draining && !executor.other_profile) ++row.draining;
+    if (executor.other_profile) continue;
+    ++listed;
+    if (executor.draining) ++row.draining;
   }
   // Unlisted executors are part of the other load.
   const int share = std::max(row.share - application.unlisted_executors, 0);
-  const int listed = row.standing.held + row.draining - application.unlisted_executors;
   if (listed > 0) return AddTo(row.due, counted, static_cast<double>(share) / listed);
   Amounts size = AmountsOf(application.executor_size);
   // With no cores named, an executor takes those of a whole node.
   size.try_emplace("cores", AmountOf(a_node, "cores"));
   AddTo(row.due, size, share);
+}
+
+// An executor that names no cores takes all that are free on its node, so its size is a guess.
+// Together, such executors can have only what the others leave.
+void FitGuessedCores(Status& status) {
+  const auto cores = [](const Amounts& amounts) { return AmountOf(amounts, "cores"); };
+  const auto is_guessed = [](const ApplicationRow& row) {
+    return row.application.executor_size.millicores == 0 && row.due.contains("cores");
+  };
+  double left = cores(AmountsOf(status.capacity)) - cores(AmountsOf(status.used));
+  double guessed = 0;
+  for (const ApplicationRow& row : status.applications) {
+    left += cores(row.holds) - (is_guessed(row) ? 0 : cores(row.due));
+    guessed += is_guessed(row) ? cores(row.due) : 0;
+  }
+  left = std::max(left, 0.0);
+  if (guessed <= left) return;
+  for (ApplicationRow& row : status.applications) {
+    if (is_guessed(row)) row.due["cores"] *= left / guessed;
+  }
 }
 
 void AddApplications(const Reading& reading, Status& status) {
@@ -107,6 +130,7 @@ void AddApplications(const Reading& reading, Status& status) {
     row.hindrance = HindranceOf(row);
     AddHoldings(a_node, row);
   }
+  FitGuessedCores(status);
   CountWithheld(status.applications);
   DescribeApplications(reading, status.applications);
 }
@@ -148,6 +172,7 @@ void AddReclaims(const snapshot::DecisionInput& input, Status& status) {
          .host = ValueOr(hosts, order.node, order.node),
          .out_of_sight = reclaim.UnderWay() && (agent == snapshot::AgentState::kSilent ||
                                                 agent == snapshot::AgentState::kNone)});
+    status.reclaims.back().reclaim.killed_tasks = KilledTasks(reclaim);
   }
 }
 
@@ -174,6 +199,7 @@ Status Summarize(const Reading& reading) {
                 .partial = reading.partial,
                 .note = NoteOnCluster(input.snapshot),
                 .warnings = snapshot::Warnings(input),
+                .config_error = DescribeMistake(reading.config_mistake),
                 .drains = reading.decision.drains,
                 .controls = ControlRows(input.snapshot),
                 .not_obeying = DescribeNotObeying(input)};

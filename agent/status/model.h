@@ -22,6 +22,7 @@ struct Reading {
   std::string config_hash;             // that the agents' own were compared with, if any
   bool partial = false;                // the manager hides some applications from this reader
   std::map<std::string, Wait> delays;  // by application id; see DelayOf
+  std::string config_mistake;          // if not empty: what is wrong with the reader's file
 };
 
 struct ApplicationSentences {
@@ -116,6 +117,10 @@ struct ReclaimRow {
   std::string host;
   bool out_of_sight = false;  // it was under way when its record was last seen
 
+  [[nodiscard]] std::string OutcomeInWords() const {
+    return out_of_sight ? "unknown, because its agent is silent or gone" : Outcome(reclaim);
+  }
+
   static void Fields(auto& self, auto&& field) {
     const policy::Reclaim& reclaim = self.reclaim;
     field("started_at_ms", reclaim.started_at_ms);
@@ -190,6 +195,7 @@ struct Status {
   std::string summary;                // "1 node, 4 of 4 cores and 1 GiB of 4 GiB in use"
   std::string note;                   // if not empty: what holds for the whole cluster
   std::vector<std::string> warnings;  // about the configuration
+  std::string config_error;  // if not empty: a mistake in the file, and what follows from it
   std::vector<ApplicationRow> applications;
   std::map<std::string, std::string> users;  // "alice holds 4 of 16 cores, beside 1 other user"
   std::vector<BranchRow> tree;
@@ -205,6 +211,7 @@ struct Status {
     field("cluster_url", Excerpt(self.cluster_url));
     field("plan_hash", self.config_hash);
     field("partial", self.partial);
+    field("config_error", Excerpt(self.config_error, 2000));
     field("capacity", AmountsOf(self.capacity));
     field("used", AmountsOf(self.used));
     field("applications", self.applications);

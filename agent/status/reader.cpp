@@ -83,10 +83,11 @@ Reading Replay(snapshot::DecisionInput input) {
 }
 
 void HearAgents(const board::Entries& entries, Reading& reading) {
+  const board::Record none;
   for (policy::Standing& standing : reading.decision.standings) {
     const auto entry = entries.find(standing.application);
-    if (entry == entries.end() || !entry->second.live) continue;
-    const board::Record& record = entry->second.record;
+    const bool live = entry != entries.end() && entry->second.live;
+    const board::Record& record = live ? entry->second.record : none;
     if (!standing.lasts && standing.cause == record.cause && standing.behind == record.behind) {
       standing.lasts = record.lasts;
     }
@@ -98,9 +99,16 @@ void HearAgents(const board::Entries& entries, Reading& reading) {
 
 Result<std::unique_ptr<Reader>> Reader::Open(const std::string& config_path,
                                              std::vector<std::string> manager_urls) {
-  auto loaded = config::Load(config_path);
-  if (!loaded) return ErrorOf(loaded);
-  config::Config& config = *loaded;
+  auto config = config::LoadDespiteMistakes(config_path);
+  if (!config) return ErrorOf(config);
+  const std::string mistake = config->mistake;
+  auto reader = Connect(std::move(*config), std::move(manager_urls));
+  if (reader || mistake.empty()) return reader;
+  return Misuse("{}", mistake);
+}
+
+Result<std::unique_ptr<Reader>> Reader::Connect(config::Config config,
+                                                std::vector<std::string> manager_urls) {
   auto board = board::Open(config.board_url, config.board_access);
   if (!board) return ErrorOf(board);
   if (manager_urls.empty()) manager_urls = config.cluster.urls;
@@ -114,6 +122,7 @@ Result<std::unique_ptr<Reader>> Reader::Open(const std::string& config_path,
   }
   config::ClusterAccess access = config.cluster;
   access.urls = std::move(manager_urls);
+  access.keeps_last_demand = true;
   auto manager = cluster::Connect(access, kStatusTimeout);
   if (!manager) return ErrorOf(manager);
   auto reader = std::make_unique<Reader>();
@@ -143,11 +152,14 @@ Result<Reading> Reader::Present() {
   Reading reading = Conclude(std::move(input));
   reading.config_hash = hash;
   reading.partial = view.partial;
+  reading.config_mistake = config_.Current().mistake;
   HearAgents(entries, reading);
   return reading;
 }
 
 Result<Reading> Reader::WhatIf() {
+  if (const std::string& mistake = Configuration().mistake; !mistake.empty())
+    return Misuse("{}", mistake);
   auto read = Read();
   if (!read) return ErrorOf(read);
   auto& [view, entries] = *read;
@@ -166,7 +178,9 @@ Result<Reading> Reader::WhatIf() {
       snapshot::Assemble(settings, view, entries, {.what_if = true}, controls);
   input.not_obeying.clear();
   input.agents = std::move(agents);
-  return Conclude(std::move(input));
+  Reading reading = Conclude(std::move(input));
+  reading.partial = view.partial;
+  return reading;
 }
 
 board::Board& Reader::FindBoard() {

@@ -22,6 +22,7 @@ void HearAgents(const board::Entries& entries, Reading& reading);
 class Reader {
  public:
   // With no `manager_urls`: the configuration's, or else those that this host's agents use.
+  // It goes on despite a mistake in the file, if it still knows where the cluster is.
   [[nodiscard]] static Result<std::unique_ptr<Reader>> Open(const std::string& config_path,
                                                             std::vector<std::string> manager_urls);
 
@@ -40,6 +41,8 @@ class Reader {
 
  private:
   std::vector<policy::Control> ReadControls();
+  static Result<std::unique_ptr<Reader>> Connect(config::Config config,
+                                                 std::vector<std::string> manager_urls);
   Result<std::pair<cluster::View, board::Entries>> Read();
 
   config::Reloader config_{{}};

@@ -46,6 +46,9 @@ std::string OwnReasonToKeep(const ApplicationRow& row) {
 std::string WhyItKeeps(const ApplicationRow& row, const ApplicationRow* waiter) {
   if (row.standing.held <= row.share) return "";
   const int due_back = row.standing.held - row.standing.target;
+  if (due_back > 0 && row.agent == snapshot::AgentState::kOtherPlan) {
+    return std::string(kDecidesByAnother);
+  }
   const std::string gives = due_back > 0 ? fmt::format("it is due to give {} back", due_back) : "";
   if (!row.StaysAboveShare()) return gives;
   std::string why = OwnReasonToKeep(row);
@@ -71,9 +74,11 @@ const ApplicationRow* ChiefHolder(const std::vector<ApplicationRow>& rows) {
 void NameTheHolder(const ApplicationRow& holder, ApplicationRow& row) {
   const std::string& id = holder.application.id;
   const bool named = std::ranges::count(row.behind, id) > 0;
-  if (named ? row.standing.behind == row.behind : holder.withheld == 0 && !row.behind.empty())
+  if (named ? row.standing.behind == row.behind || row.cause == policy::cause::kFixedDonor
+            : holder.withheld == 0 && !row.behind.empty())
     return;
-  const std::string why = OwnReasonToKeep(holder);
+  std::string why = OwnReasonToKeep(holder);
+  if (why == row.standing.waiting) why.clear();
   row.sentences.waiting += fmt::format(
       "; {} keeps {} above its share{}{}", policy::Identify(holder.application),
       Count(std::min(holder.standing.held, holder.standing.target) - holder.share, "executor"),
@@ -88,7 +93,8 @@ std::string DescribeHoldings(const ApplicationRow& row, const std::string& wants
     text += " of " + (size.millicores > 0 ? config::FormatCores(size.millicores) + " and " : "") +
             FormatBytes(size.memory_mib << 20);
   }
-  if (!row.Wanted()) return text;
+  if (row.draining > 0) text += fmt::format(", besides {} draining", row.draining);
+  if (!row.Wanted()) return text + ", and its demand is unknown";
   return text + (row.Wanted() == 0 ? ", and is idle" : ", and wants " + wants);
 }
 
@@ -156,6 +162,7 @@ std::vector<std::string> DescribeSlots(const ApplicationRow& row, std::string_vi
 }
 
 std::string DescribeUse(const Status& status, std::size_t nodes) {
+  if (nodes == 0) return "no live node";
   // YARN may place by memory alone.
   const std::string cores =
       status.capacity.millicores == 0 ? "" : CoresOf(status.used, status.capacity) + " and ";
@@ -170,23 +177,34 @@ std::map<std::string, std::string> DescribeUsers(const Status& status) {
   };
   std::map<std::string, User> users;
   std::set<std::string> active;
+  bool all_is_known = !status.partial;
   for (const ApplicationRow& row : status.applications) {
     const std::string& name = row.application.user;
     User& user = users[name];
     for (const policy::Executor& executor : row.application.executors) user.held += executor.size;
     if (!row.consumer.empty() && row.consumer != name) user.consumers.insert(row.consumer);
-    if (row.standing.held > 0 || row.Wanted() > 0) active.insert(name);
+    if (row.standing.held + row.draining > 0 || row.Wanted() > 0) active.insert(name);
+    all_is_known &= row.Wanted().has_value();
   }
   const auto describe_part = status.capacity.millicores == 0 ? MemoryOf : CoresOf;
+  const char* alone =
+      all_is_known ? "; nobody else wants any" : "; nobody else is known to want any";
   std::map<std::string, std::string> sentences;
   for (const auto& [name, user] : users) {
     const auto rivals = static_cast<std::int64_t>(active.size() - active.count(name));
-    sentences[name] = fmt::format(
-        "{} holds {}{}{}{}", name, describe_part(user.held, status.capacity),
-        user.consumers.empty() ? "" : " in ", fmt::join(user.consumers, ", "),
-        rivals > 0 ? ", beside " + Count(rivals, "other user") : "; nobody else wants any");
+    sentences[name] =
+        fmt::format("{} holds {}{}{}{}", name, describe_part(user.held, status.capacity),
+                    user.consumers.empty() ? "" : " in ", fmt::join(user.consumers, ", "),
+                    rivals > 0 ? ", beside " + Count(rivals, "other user") : alone);
   }
   return sentences;
+}
+
+std::string DescribeMistake(const std::string& mistake) {
+  if (mistake.empty()) return "";
+  return "The configuration cannot be used. Until it is corrected, running agents keep what they "
+         "had, and new applications do not share by it: " +
+         mistake;
 }
 
 std::string NoteOnCluster(const policy::Snapshot& snapshot) {

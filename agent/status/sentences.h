@@ -14,6 +14,8 @@ void DescribeApplications(const Reading& reading, std::vector<ApplicationRow>& r
 
 [[nodiscard]] std::string DescribeUse(const Status& status, std::size_t nodes);
 [[nodiscard]] std::map<std::string, std::string> DescribeUsers(const Status& status);
+// Empty if `mistake` is.
+[[nodiscard]] std::string DescribeMistake(const std::string& mistake);
 [[nodiscard]] std::string NoteOnCluster(const policy::Snapshot& snapshot);
 
 }  // namespace giveway::status

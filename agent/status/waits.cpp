@@ -125,7 +125,7 @@ Wait ForWhatIsDue(const policy::Snapshot& snapshot, const policy::Standing& stan
     wait.sentence += "in room that is free";
   } else {
     wait.cause = kAwaitsDrain;
-    wait.sentence += "as reclaims end or are called off";
+    wait.sentence += "from executors that are starting or draining now";
   }
   return wait;
 }
@@ -172,27 +172,26 @@ Wait DelayOf(const snapshot::DecisionInput& input, const policy::Standing& stand
              const board::Record& record) {
   const policy::Snapshot& snapshot = input.snapshot;
   const std::vector<Awaited> awaited = AwaitedBy(snapshot, standing);
-  const auto is_gone = [&](const std::string& id) {
-    return FindApplication(snapshot, id) == nullptr;
-  };
-  if (awaited.empty() || std::ranges::any_of(awaited, Drains) ||
-      std::ranges::any_of(record.behind, is_gone)) {
-    return {};
-  }
-  Wait delay{record.waiting, record.cause, record.behind, record.lasts};
+  if (awaited.empty() || std::ranges::any_of(awaited, Drains)) return {};
   if (HasOtherConfiguration(input, standing.application)) {
-    return {.sentence = "its agent has another configuration, and decides by that",
+    return {.sentence = std::string(kDecidesByAnother),
             .cause = std::string(cause::kOtherConfiguration)};
+  }
+  for (const Awaited& each : awaited) {
+    if (!HasOtherConfiguration(input, each.donor->id)) continue;
+    return {.sentence = policy::Identify(*each.donor) +
+                        " gives nothing back: its agent has another configuration",
+            .cause = std::string(cause::kFixedDonor),
+            .behind = {each.donor->id}};
   }
   bool holds = false;
   if (record.cause == cause::kDemandIsNew || record.cause == cause::kNodeMayCome) {
-    holds = record.lasts > Millis{0};
+    // A first executor waits for neither.
+    holds = record.lasts > Millis{0} && standing.held > 0;
   } else if (record.cause == cause::kDrainBound) {
     holds = std::ranges::any_of(snapshot.applications, AnyDrains);
-  } else if (record.cause == cause::kFixedDonor) {
-    holds = !record.behind.empty() && HasOtherConfiguration(input, record.behind.front());
   }
-  return holds ? delay : Wait();
+  return holds ? Wait{record.waiting, record.cause, {}, record.lasts} : Wait();
 }
 
 }  // namespace giveway::status

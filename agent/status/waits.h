@@ -16,6 +16,9 @@ inline constexpr std::string_view kReclaimIsDue = "reclaim_is_due";
 inline constexpr std::string_view kRoomIsFree = "room_is_free";
 inline constexpr std::string_view kAboveItsShare = "above_its_share";
 
+inline constexpr std::string_view kDecidesByAnother =
+    "its agent has another configuration, and decides by that";
+
 struct Wait {
   std::string sentence;  // a clause. Its times change, so compare `cause` and `behind` instead.
   std::string cause;
@@ -28,7 +31,8 @@ struct Wait {
                                 const policy::Standing& standing, const Wait& delay = {});
 
 // A reader decides with no past and with its own configuration, so it plans reclaims that the
-// agents put off. This is why, if the waiter's own record tells and that can still be true.
+// agents put off. This is why, as far as that is known and can still be true. `record` is the
+// waiter's.
 [[nodiscard]] Wait DelayOf(const snapshot::DecisionInput& input, const policy::Standing& standing,
                            const board::Record& record);
 

@@ -96,7 +96,8 @@ std::string Monitor::ProblemLocked(Millis now) const {
 
 std::string Monitor::Problem(Millis now) const {
   const std::lock_guard lock(mutex_);
-  return ProblemLocked(now);
+  const std::string problem = ProblemLocked(now);
+  return problem.empty() ? status::Excerpt(cluster_->config_error, 2000) : problem;
 }
 
 history::Source Monitor::SourceLocked(Millis now) const {

@@ -51,3 +51,14 @@ def test_every_alert_has_its_section():
     alerts = re.findall(r"alert: (\w+)", (CHECKOUT / "deploy/monitoring/alerts.yml").read_text())
     assert alerts
     assert {alert.lower() for alert in alerts} <= anchors(CHECKOUT / "docs/alerts.md")
+
+
+def test_every_cause_of_a_wait_is_explained():
+    agent = CHECKOUT / "agent"
+    causes = re.findall(r'return \{"(\w+)",', (agent / "policy/moves/describe.cpp").read_text())
+    for header in ["policy/cause.h", "status/waits.h"]:
+        causes += re.findall(r'string_view k\w+ = "(\w+)";', (agent / header).read_text())
+    explained = re.findall(
+        r"(?m)^\| `(\w+)` \|", (CHECKOUT / "docs/reference/causes.md").read_text()
+    )
+    assert set(causes) == set(explained)

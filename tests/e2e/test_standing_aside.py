@@ -51,3 +51,4 @@ def test_a_bad_configuration_file(cluster, tmp_path):
     job = cluster.submit("job", {"spark.giveway.config": tmp_path / "bad.toml"})
     assert job.run("small_job", tasks=2) == 1
     says_once(job, "bad.toml:2")
+    says_once(job, "tried again")

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import pytest
 from giveway_notebook import magic, standing
 from giveway_notebook.driver import Driver
-from harness import processes
+from harness import fakes, processes
 
 pytestmark = pytest.mark.core
 SIZE = {"millicores": 2000, "memory_mib": 4096}
@@ -95,6 +95,28 @@ def test_a_program_that_is_too_old_is_named(tmp_path, monkeypatch):
     monkeypatch.setenv("GIVEWAY_PROGRAM", str(program))
     shown, _ = magic.make_report()
     assert "giveway is older than this giveway-notebook" in shown.facts["Cluster"]
+
+
+def test_a_mistake_in_the_configuration_is_shown_beside_the_cluster(tmp_path, monkeypatch):
+    with fakes.Relay(None) as master:
+        master.answer = lambda _: b'{"status": "ALIVE", "workers": [], "activeapps": []}'
+        (tmp_path / "giveway.toml").write_text(
+            f'policy.resrve = 1\n[cluster]\nurl = "{master.url}"\n'
+            f'[board]\nurl = "file://{tmp_path}"\n'
+        )
+        monkeypatch.setenv("GIVEWAY_PROGRAM", str(processes.installed("giveway")))
+        monkeypatch.setenv("GIVEWAY_CONFIG", str(tmp_path / "giveway.toml"))
+        shown, _ = magic.make_report()
+    assert "giveway.toml:1" in shown.facts["Configuration"]
+    assert shown.facts["Your share"].endswith("the cluster has no live node")
+
+
+def test_what_is_unknown_or_not_done_yet_is_not_claimed():
+    shown = report(
+        [application("mine", "alice", 1, None)], [reclaim("mine", "etl", state="saving")]
+    )
+    assert shown.facts["Waiting"] == "unknown"
+    assert shown.tables[0].title == "This kernel gave 0 executors, and is giving 1"
 
 
 def test_names_stay_text():

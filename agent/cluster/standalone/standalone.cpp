@@ -113,7 +113,9 @@ Result<> CheckFit(const View& view) {
 class Standalone final : public Manager {
  public:
   Standalone(const config::ClusterAccess& access, policy::Millis timeout)
-      : urls_(access.urls), client_({.timeout = timeout, .tls = {.ca_file = access.ca_file}}) {}
+      : urls_(access.urls),
+        keeps_last_demand_(access.keeps_last_demand),
+        client_({.timeout = timeout, .tls = {.ca_file = access.ca_file}}) {}
 
   Result<View> Read(const Reported& reported) override {
     std::string problems;
@@ -183,7 +185,8 @@ class Standalone final : public Manager {
       }
       const KnownPage& known = pages_[application.id];
       AddPage(known.page, CoreLimit(url, known.page, millicores), alive_nodes, application);
-      if (readings_ - known.reading >= kDemandLifetime && !Vouches(claim, known.page)) {
+      if (!keeps_last_demand_ && readings_ - known.reading >= kDemandLifetime &&
+          !Vouches(claim, known.page)) {
         application.wanted =
             std::min(*application.wanted, static_cast<int>(application.executors.size()));
       }
@@ -244,6 +247,7 @@ class Standalone final : public Manager {
   }
 
   std::vector<std::string> urls_;
+  bool keeps_last_demand_;
   http::Client client_;
   std::map<std::string, KnownPage> pages_;
   std::int64_t readings_ = 0;

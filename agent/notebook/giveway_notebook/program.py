@@ -42,13 +42,14 @@ def ask(
         raise GivewayError(f"cannot run {program}: {error.strerror}") from error
     except subprocess.TimeoutExpired as error:
         raise GivewayError(f"{program} gave no answer within {timeout:g} s") from error
-    if done.returncode != 0:
-        complaint = done.stderr.decode(errors="replace").strip()[-1000:].removeprefix("giveway: ")
-        raise GivewayError(complaint or f"{program} ended with status {done.returncode}")
     try:
         answer = json.loads(done.stdout.decode(errors="replace"))
     except ValueError:
         answer = None
+    # Despite a mistake in the configuration, `status` shows what it can.
+    if done.returncode != 0 and not (isinstance(answer, dict) and answer.get("config_error")):
+        complaint = done.stderr.decode(errors="replace").strip()[-1000:].removeprefix("giveway: ")
+        raise GivewayError(complaint or f"{program} ended with status {done.returncode}")
     if not isinstance(answer, dict) or answer.get("version") != 1:
         raise GivewayError(f"{program} gave an answer that this giveway-notebook cannot read")
     return answer

@@ -17,7 +17,11 @@ class Table:
     rows: Sequence[Sequence[str]]
 
     def cells(self) -> list[list[str]]:
-        return [[shortened(printable(cell)) for cell in row] for row in (self.heading, *self.rows)]
+        """The last column is a sentence, which would lose its sense if it were cut."""
+        return [
+            [*(shortened(printable(cell)) for cell in names), printable(sentence)]
+            for *names, sentence in (self.heading, *self.rows)
+        ]
 
 
 @dataclass

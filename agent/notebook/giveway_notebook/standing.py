@@ -28,7 +28,13 @@ def describe(status: Json, driver: Driver | None, user: str) -> Report:
     mine = own_application(status, driver)
     if mine is not None:
         user = mine["user"]
-    nothing = f"{user} runs no application; the cluster has {status['summary']}"
+    if status.get("config_error"):
+        report.facts["Configuration"] = status["config_error"]
+    for control in status.get("controls", []):
+        if control["kind"] == "pause" or (mine and control["target"] == mine["id"]):
+            report.facts[control["kind"].capitalize()] = control["sentence"]
+    seen = " that this account may see" if status.get("partial") else ""
+    nothing = f"{user} runs no application{seen}; the cluster has {status['summary']}"
     report.facts["Your share"] = status["users"].get(user, nothing)
     if driver is None:
         report.facts["This kernel"] = "has no Spark session"
@@ -37,6 +43,8 @@ def describe(status: Json, driver: Driver | None, user: str) -> Report:
     else:
         report.facts["This kernel"] = mine["sentences"]["holdings"]
         report.facts["Waiting"] = waiting(mine)
+        if keeping := mine["sentences"].get("keeping"):
+            report.facts["Above its share"] = keeping
         report.facts["Cache"] = cache(driver)
         if not_sharing := mine["sentences"]["not_sharing"]:
             report.facts["Not sharing"] = driver.off or not_sharing
@@ -61,7 +69,8 @@ def is_waiting(application: Json) -> bool:
 
 
 def waiting(application: Json) -> str:
-    return application["sentences"]["waiting"] or "no"
+    otherwise = "unknown" if application["wanted"] is None else "no"
+    return application["sentences"]["waiting"] or otherwise
 
 
 def cache(driver: Driver) -> str:
@@ -97,8 +106,12 @@ def add_reclaims(report: Report, status: Json, mine: Json) -> None:
         name = taker.get("name") or beneficiary or "-"
         rows.append([started, taker.get("user", "-"), name, reclaim["why"], reclaim["outcome"]])
     if rows:
-        title = f"This kernel gave {len(own)} executor{'' if len(own) == 1 else 's'}"
+        done = sum(reclaim["state"] == "done" for reclaim in own)
+        title = f"This kernel gave {done} executor{'' if done == 1 else 's'}"
+        title += f", and is giving {len(own) - done}" if done < len(own) else ""
         title += f"; the last {len(rows)}" if len(rows) < len(own) else ""
         report.tables.append(Table(title, ["Time", "To", "Application", "Why", "Outcome"], rows))
+    elif mine["agent"] == "none":
+        report.facts["Given"] = "unknown, since no agent keeps its ledger"
     else:
         report.facts["Given"] = "nothing so far"

@@ -76,6 +76,7 @@ Description Describe(const Obstacle& obstacle, int subject, const Settings& sett
     return settings.turn > Millis{0} ? "; it waits for its turn" + which
                                      : ", and turns are switched off";
   };
+  const char* behind = settings.turn > Millis{0} ? ", behind " : ", so it stays behind ";
   using enum Obstacle::Kind;
   switch (obstacle.kind) {
     case kNoNode:
@@ -98,7 +99,7 @@ Description Describe(const Obstacle& obstacle, int subject, const Settings& sett
     case kLastExecutors:
       return {cause::kTurnAmongUsers,
               "the others are down to their last executors or to their shares" + then_a_turn("") +
-                  (name.empty() || settings.turn <= Millis{0} ? "" : ", behind " + name)};
+                  (name.empty() ? "" : behind + name)};
     case kOwnApplications:
       return {cause::kTurnWithinUser,
               "its user also runs " + name + then_a_turn(" among that user's applications")};
@@ -112,7 +113,11 @@ Description Describe(const Obstacle& obstacle, int subject, const Settings& sett
     case kFixedDonor:
       return {cause::kFixedDonor, name + " gives nothing back: " + WhyFixed(other)};
     case kDonorMinimum:
-      return {"donor_at_minimum", name + " is at its own minimum of executors"};
+      // It may have one to spare, where two would have to go.
+      return {"donor_at_minimum",
+              name + (cluster.applications[obstacle.application].kept > other.min_executors
+                          ? " would fall below its own minimum of executors"
+                          : " is at its own minimum of executors")};
     case kProtected:
       return {cause::kProtected,
               name + " keeps its executors, because " + detail + " has protected it"};
@@ -143,6 +148,9 @@ Description Describe(const Obstacle& obstacle, int subject, const Settings& sett
           cause::kNodeMayCome,
           "a new node may be on its way, so nothing is reclaimed for it until node_wait is over"};
     case kDrainBound:
+      if (obstacle.application != kNone) {
+        return {"newcomer_first", name + " has no executor yet, and is served first"};
+      }
       return {cause::kDrainBound,
               "nothing more is reclaimed for it until the reclaims under way have ended"};
     case kOneAtATime:

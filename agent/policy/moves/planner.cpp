@@ -84,7 +84,7 @@ class Planner {
   }
 
   void Serve(int pool) {
-    newcomer_is_next_ = false;
+    next_newcomer_ = kNone;
     for (const int index : AwaitingLargeExecutors(cluster_, pool)) {
       if (draft_.rooms[pool].HasRoomNow(cluster_.applications[index].shape)) {
         TakeFreeRoom(index, pool);
@@ -194,8 +194,12 @@ class Planner {
     for (const Membership& membership : taker.memberships) {
       if (membership.pool > pool && FreeRoom(application, membership.pool) != kNone) return false;
     }
-    if (OutOfDrains() || outcome.mid_move || (newcomer_is_next_ && taker.Planned() > 0)) {
+    if (OutOfDrains() || outcome.mid_move) {
       outcome.obstacle.Raise({kDrainBound});
+      return false;
+    }
+    if (next_newcomer_ != kNone && taker.Planned() > 0) {
+      outcome.obstacle.Raise({kDrainBound, next_newcomer_});
       return false;
     }
 
@@ -210,7 +214,7 @@ class Planner {
     // Until it has shown that it can use room, one release is all that may be in vain.
     if (draft_.paced && (taker.held == 0 || taker.in_doubt) && taker.Planned() > taker.kept) {
       outcome.obstacle.Raise({kOneAtATime});
-      newcomer_is_next_ |= !taker.in_doubt && taker.unserved_for < kSlowDrain;
+      if (!taker.in_doubt && taker.unserved_for < kSlowDrain) next_newcomer_ = application;
       return false;
     }
     draft_.Carry(*move, need);
@@ -246,7 +250,7 @@ class Planner {
   Cluster& cluster_;
   DrainsUnderWay under_way_;
   // A needier application is about to ask for more. What others took now, they would give to it.
-  bool newcomer_is_next_ = false;
+  int next_newcomer_ = kNone;
 };
 
 }  // namespace

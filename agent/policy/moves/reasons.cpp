@@ -9,7 +9,8 @@ namespace {
 int SiblingOf(int index, const Cluster& cluster) {
   for (const int other : cluster.users[cluster.applications[index].user].applications) {
     const ApplicationState& sibling = cluster.applications[other];
-    if (other != index && (sibling.Planned() > 0 || sibling.other_load != Amount{})) return other;
+    const bool gets = sibling.kept > 0 || (sibling.Planned() > 0 && sibling.wanted > 0);
+    if (other != index && (gets || sibling.other_load != Amount{})) return other;
   }
   return kNone;
 }
@@ -35,6 +36,10 @@ Obstacle ObstacleTo(int index, Obstacle obstacle, const Settings& settings,
   obstacle.Raise({kHasItsShare});
   if (obstacle.kind == kHasItsShare && taker.Planned() == 0) obstacle = {kOwnApplications};
   if (obstacle.kind == kHasItsShare && StaysBelowItsFloor(taker, cluster)) obstacle = {kNoDonor};
+  if (obstacle.kind == kOwnApplications && obstacle.application != kNone &&
+      cluster.applications[obstacle.application].user != taker.user) {
+    obstacle = {kOwnApplications};
+  }
   if (obstacle.kind == kOwnApplications && obstacle.application == kNone) {
     obstacle.application = SiblingOf(index, cluster);
     if (obstacle.application == kNone) obstacle.kind = kLastExecutors;
@@ -85,6 +90,7 @@ void GiveReasons(const Settings& settings, const Snapshot& snapshot, const Clust
     standing.free_room_for = application.granted_now;
     for (const int executor : moves.outcomes[index].awaited) {
       const ExecutorState& state = cluster.executors[executor];
+      if (state.application == index) continue;
       standing.awaits.push_back(
           {cluster.applications[state.application].source->id, state.source->id});
     }

@@ -74,6 +74,18 @@ TEST(Ageing, ALenderSaysAtOnceThatItUsesAFreeSlotAgain) {
   EXPECT_EQ(Compare(lender, busier), Difference::kSubstance);
 }
 
+TEST(Ageing, ANewCauseOfAWaitIsToldButItsCountdownIsNot) {
+  Record before = TwoExecutors(9);
+  before.lasts = 30s;
+  Record after = Aged(before, 10s);
+  EXPECT_EQ(after.lasts, 20s);
+  after = before;
+  after.lasts = 21s;
+  EXPECT_EQ(Compare(before, after), Difference::kNone);
+  after.cause = "drain_bound";
+  EXPECT_EQ(Compare(before, after), Difference::kCause);
+}
+
 TEST(Packing, RoundTripsAndStopsAtTheLimit) {
   for (const std::string& text :
        {std::string(), std::string("\0\xff", 2), std::string(1 << 20, 'x')}) {

@@ -199,6 +199,24 @@ TEST(Units, AreReadAsPeopleWriteThem) {
   }
 }
 
+TEST(LoadDespiteMistakes, LeavesThemOutUnlessTheBoardIsInDoubt) {
+  const std::string board = "[board]\nurl = \"file:///b\"\n";
+  for (const char* wrong : {"wieght = 2\n", "weight 2\nmin = \"\n", "[consumr.b]\nweight = 3\n",
+                            "[consumer.b\nweight = 3\n", "[cluster]\nulr = \"http://m\"\n"}) {
+    const ScratchFile file(std::string("[consumer.a]\nreserve = 1\n") + wrong + board);
+    const auto config = LoadDespiteMistakes(file.Path());
+    ASSERT_TRUE(config) << wrong;
+    EXPECT_EQ(config->mistake, Load(file.Path()).error().message);
+    EXPECT_EQ(config->board_url, "file:///b");
+    EXPECT_EQ(Hash(config->settings),
+              Hash(Load(ScratchFile("consumer.a.reserve = 1").Path())->settings));
+  }
+  for (const char* wrong : {"[board]\nulr = \"file:///b\"", "[baord]\nurl = \"file:///b\"",
+                            "board.url = file:///b", "[board]\ntrust = 1"}) {
+    EXPECT_FALSE(LoadDespiteMistakes(ScratchFile(wrong).Path())) << wrong;
+  }
+}
+
 TEST(Reloader, TakesAFinishedGoodEditAndNoOther) {
   const ScratchFile file("policy.reserve = 1");
   Reloader reloader(*Load(file.Path()));
@@ -210,6 +228,9 @@ TEST(Reloader, TakesAFinishedGoodEditAndNoOther) {
   };
   EXPECT_FALSE(poll_after("policy.reserve = 1  # the same settings"));
   EXPECT_FALSE(poll_after("policy.reserv = 2"));
+  EXPECT_THAT(reloader.Current().mistake, HasSubstr("reserv"));
+  EXPECT_FALSE(poll_after("policy.reserve = 1"));
+  EXPECT_EQ(reloader.Current().mistake, "");
   EXPECT_FALSE(poll_after(""));
   unlink(file.Path().c_str());
   EXPECT_FALSE(reloader.Poll());

@@ -1,1 +1,2 @@
-giveway_test(status_test SOURCES cordon_test.cpp model_test.cpp tally_test.cpp LINKS giveway_status)
+giveway_test(status_test
+  SOURCES cordon_test.cpp model_test.cpp sentences_test.cpp tally_test.cpp LINKS giveway_status)

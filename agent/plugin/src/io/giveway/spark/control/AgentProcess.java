@@ -20,6 +20,7 @@ import java.util.concurrent.TimeUnit;
 public final class AgentProcess {
   private static final long FIRST_PAUSE_MS = 250;
   private static final long LONGEST_PAUSE_MS = 60_000;
+  private static final long WORKS_AFTER_MS = 10_000;
   private static final long SILENCE_LIMIT_MS = 60_000;
   private static final int EXIT_MISUSE = 2;
 
@@ -46,7 +47,7 @@ public final class AgentProcess {
       long startMs = Background.nowMs();
       try {
         int status = runOnce();
-        if (Background.nowMs() - startMs > 10_000) pauseMs = FIRST_PAUSE_MS;
+        if (Background.nowMs() - startMs > WORKS_AFTER_MS) pauseMs = FIRST_PAUSE_MS;
         if (status == EXIT_MISUSE) {
           pauseMs = LONGEST_PAUSE_MS;
         } else {
@@ -72,6 +73,10 @@ public final class AgentProcess {
     try {
       while (!agent.waitFor(1, TimeUnit.SECONDS)) {
         program.release();
+        if (!lastError.isEmpty() && server.lastReportMs() - startMs > WORKS_AFTER_MS) {
+          lastError = "";
+          StandAside.withdraw();
+        }
         if (Background.nowMs() - Math.max(startMs, server.lastReportMs()) > SILENCE_LIMIT_MS) {
           agent.destroyForcibly();
         }
@@ -104,7 +109,9 @@ public final class AgentProcess {
   }
 
   private void error(String why) {
-    if (!why.equals(lastError)) StandAside.announce(why);
+    if (!why.equals(lastError)) {
+      StandAside.announce(why + " (this is tried again at least once a minute)");
+    }
     lastError = why;
     server.noteFaultOfAgent(why);
   }
