@@ -3,29 +3,44 @@
 groups:
   - name: giveway
     rules:
+      # During a pause the manager alone decides who waits, so the first three are silent then.
       - alert: GivewayStarvation
-        expr: giveway_application_held_executors == 0 and giveway_application_wanted_executors > 0
+        expr: |
+          giveway_application_held_executors == 0 and giveway_application_wanted_executors > 0
+          unless on (job, instance) giveway_control{kind="pause"}
         for: 10m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.application }} has had work and no executor for 10 minutes"
+          summary: "{{ $labels.application }} of {{ $labels.user }} has had work and no executor for 10 minutes"
           description: "`giveway status` says why it waits."
 
       - alert: GivewayBelowShare
-        expr: 0 < giveway_application_held_executors < giveway_application_share_executors
+        expr: |
+          0 < giveway_application_held_executors < giveway_application_share_executors
+          unless on (job, instance) giveway_control{kind="pause"}
         for: 15m
         labels: {severity: info}
         annotations:
-          summary: "{{ $labels.application }} has held less than its share for 15 minutes"
-          description: "Somebody does not give way. `giveway status` says who, and why."
+          summary: "{{ $labels.application }} of {{ $labels.user }} has held less than its share for 15 minutes"
+          description: "`giveway status` says why it waits, and who is above their share."
 
       - alert: GivewayNotGivingWay
-        expr: giveway_application_withheld_executors > 0
+        expr: |
+          giveway_application_withheld_executors > 0
+          unless on (job, instance) giveway_control{kind="pause"}
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.application }} of {{ $labels.user }} has kept others waiting for 10 minutes"
           description: "It holds {{ $value }} executors above its share, and cannot give them back: {{ $labels.cause }}."
+
+      - alert: GivewayPaused
+        expr: max by (job, instance) (giveway_control{kind="pause"}) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Sharing has been paused for an hour, and the alerts about waiting are silent"
+          description: "`giveway status` says who paused it, and why. `giveway resume` ends the pause."
 
       - alert: GivewayLostWork
         expr: |
@@ -62,6 +77,14 @@ groups:
         annotations:
           summary: "Agents have different configurations, and so do not share with each other"
           description: "Put the same giveway.toml on every host. `giveway status` says who differs."
+
+      - alert: GivewayBadConfiguration
+        expr: min by (job) (giveway_config_ok) == 0 or min by (job) (giveway_agent_config_ok) == 0
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "The configuration cannot be used, so new applications do not share by it"
+          description: "`giveway status` names the file and the mistake."
 
       - alert: GivewayAgentFailing
         expr: giveway_applications{agent="silent"} > 0 or giveway_agent_healthy == 0

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What the status page's tests need: a browser, what drives it, and Prometheus's own checker.
+# What the status page's tests need: a browser, what drives it, and Prometheus with its checker.
 
 need_browser() {
   local target=$CACHE/ui-tools

@@ -103,3 +103,39 @@ tests:
           - {labels: '{alertname="GivewayAgentFailing", job="agents"}', value: 1}
           - {labels: '{alertname="GivewayBlind", job="cut off"}', value: 1}
           - {labels: '{alertname="GivewayHistoryStopped", job="full disk"}', value: 1}
+
+  - name: a pause silences the alerts about waiting, in its own cluster
+    interval: 1m
+    input_series:
+      - {series: 'giveway_control{kind="pause", set_by="root", job="paused"}', values: 1x70}
+      - {series: 'giveway_control{kind="cordon", set_by="root", job="other"}', values: 1x70}
+      - {series: 'giveway_application_held_executors{application="a", job="paused"}', values: 0x70}
+      - {series: 'giveway_application_wanted_executors{application="a", job="paused"}', values: 4x70}
+      - {series: 'giveway_application_held_executors{application="b", job="paused"}', values: 1x70}
+      - {series: 'giveway_application_share_executors{application="b", job="paused"}', values: 2x70}
+      - {series: 'giveway_application_withheld_executors{application="c", job="paused"}', values: 2x70}
+      - {series: 'giveway_application_held_executors{application="a", job="other"}', values: 0x70}
+      - {series: 'giveway_application_wanted_executors{application="a", job="other"}', values: 4x70}
+    promql_expr_test:
+      - eval_time: 59m
+        expr: *names
+        exp_samples:
+          - &elsewhere {labels: '{alertname="GivewayStarvation", job="other"}', value: 1}
+      - eval_time: 61m
+        expr: *names
+        exp_samples: [*elsewhere, {labels: '{alertname="GivewayPaused", job="paused"}', value: 1}]
+
+  - name: a bad file
+    interval: 1m
+    input_series:
+      - {series: 'giveway_config_ok{job="ui"}', values: 0x10}
+      - {series: 'giveway_config_ok{job="corrected at once"}', values: 0 1x9}
+      - {series: 'giveway_agent_config_ok{instance="a", job="agents"}', values: 0x10}
+      - {series: 'giveway_agent_config_ok{instance="b", job="agents"}', values: 1x10}
+    promql_expr_test:
+      - {eval_time: 1m, expr: *firing, exp_samples: []}
+      - eval_time: 6m
+        expr: *names
+        exp_samples:
+          - {labels: '{alertname="GivewayBadConfiguration", job="ui"}', value: 1}
+          - {labels: '{alertname="GivewayBadConfiguration", job="agents"}', value: 1}

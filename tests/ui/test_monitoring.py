@@ -1,5 +1,6 @@
 """The alert rules and the dashboard, against what is really exported."""
 
+import getpass
 import json
 import re
 import subprocess
@@ -9,6 +10,7 @@ import pytest
 from harness import processes
 from harness.sidecar import Sidecar
 
+from ui.prometheus import Prometheus
 from ui.served import Scrape, admin_url
 
 PROJECT = Path(__file__).parents[2]
@@ -23,6 +25,15 @@ def promtool(*words, **options):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+def trust_the_tester(stage):
+    stage.config.write_text(f'{stage.config.read_text()}trust = ["{getpass.getuser()}"]\n')
+
+
+def control(stage, word):
+    command = [processes.installed("giveway"), word, "--master", stage.url]
+    subprocess.run(map(str, [*command, "--config", stage.config]), check=True, timeout=60)
+
+
 @pytest.fixture
 def scrapes(tmp_path, stage, watch, attach, running):
     """Of `giveway ui`, an agent and a sidecar."""
@@ -30,11 +41,15 @@ def scrapes(tmp_path, stage, watch, attach, running):
     own = stage.add("notebook", "alice", 2, 2, agent="none")
     stage.add("stock", "bob", 1, 1, agent="none")
     stage.publish()
+    trust_the_tester(stage)
+    control(stage, "pause")
     ui = watch(stage, "--sidecar-port", sidecar.admin_port)
-    agent = admin_url(attach(own, "--admin-port", processes.free_port()))
     ui.wait_for_metric(1, "giveway_sidecar_up")
+    paused = ui.metrics()
+    control(stage, "resume")
+    agent = admin_url(attach(own, "--admin-port", processes.free_port()))
     processes.wait_for("a decision", lambda: Scrape(agent)("giveway_agent_healthy"))
-    return [ui.metrics(), Scrape(agent), Scrape(f"http://127.0.0.1:{sidecar.admin_port}")]
+    return [paused, Scrape(agent), Scrape(f"http://127.0.0.1:{sidecar.admin_port}")]
 
 
 @pytest.mark.core
@@ -67,6 +82,32 @@ def test_prometheus_finds_no_fault_in_what_is_exported(scrapes):
 def test_the_alerts_fire_when_they_should():
     promtool("check", "rules", ALERTS)
     promtool("test", "rules", Path(__file__).with_name("alerts_test.yml"))
+
+
+def test_a_real_prometheus_raises_the_alerts_from_a_real_ui(tmp_path, stage, watch, running):
+    """With each rule's patience cut to 5 s, which still spans several turns of every page."""
+    stage.add("etl", "batch", 4, 4, agent="none")
+    for number in range(28):
+        stage.add("stock", f"user{number}", 0, 2, agent="none")
+    stage.publish()
+    trust_the_tester(stage)
+    ui = watch(stage, interval=0.1)
+    rules = tmp_path / "alerts.yml"
+    rules.write_text(re.sub(r"for: \w+", "for: 5s", ALERTS.read_text()))
+    prometheus = running(Prometheus(tmp_path, ui.url, rules))
+    prometheus.wait_for_alerts("GivewayStarvation", 28)
+    prometheus.wait_for_alerts("GivewayNotGivingWay", 1)
+    firing = {alert["alertname"] for alert in prometheus.query("ALERTS")}
+    assert firing == {"GivewayStarvation", "GivewayNotGivingWay"}
+    for query in QUERIES:
+        query = re.sub(r"\$\w+", ".*", re.sub(r"\[\$__\w+\]", "[5m]", query))
+        assert prometheus.query(query) is not None
+
+    control(stage, "pause")
+    stage.configure("[policy]\nresrve = 1")
+    prometheus.wait_for_alerts("GivewayPaused", 1)
+    prometheus.wait_for_alerts("GivewayBadConfiguration", 1)
+    prometheus.wait_for_alerts("GivewayStarvation", 0, state="firing|pending")
 
 
 def test_the_dashboards_queries_parse(tmp_path):
