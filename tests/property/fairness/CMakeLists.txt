@@ -1,5 +1,6 @@
 giveway_executable(fairness_runs
-  SOURCES checks.cpp draw.cpp main.cpp observer.cpp LINKS giveway_sim_model)
+  SOURCES checks.cpp draw.cpp main.cpp observer.cpp ../reasons/check.cpp
+  LINKS giveway_sim_model)
 add_test(NAME fairness COMMAND fairness_runs 200)
 # A user is above their share in executors that nobody else can use, and none suits this application.
 add_test(NAME fairness_for_a_misfit COMMAND fairness_runs --seed 2854)

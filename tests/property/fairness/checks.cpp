@@ -17,6 +17,8 @@ using namespace std::chrono_literals;
 constexpr int kSamplesInARound = 6;
 // Getting to a share takes a round or two, so a shorter demand proves nothing.
 constexpr int kRoundsOfDemand = 12;
+// A check of the reasons costs three decisions. A prime is in step with nothing.
+constexpr int kDecisionsPerCheckOfReasons = 53;
 constexpr double kLeastOfShare = 0.8;
 constexpr double kLeastTimeShare = 0.01;
 
@@ -47,6 +49,7 @@ class FairRun {
       clock_.RunUntil(end += chance.Around(round / kSamplesInARound, 30));
       meter_.Sample(cluster_.Drivers(), end);
       CountApplications();
+      if (fleet_) CheckAnAgentsReasons();
     }
     const std::vector<UserShare> users = meter_.Users();
     for (const UserShare& user : users) largest_ = std::max(largest_, user.largest_executor);
@@ -55,6 +58,7 @@ class FairRun {
       if (driver.Work().arrives < clock_.Now()) Check(driver, users);
     }
     findings_.mean_figure = FairnessOf(users).mean;
+    findings_.causes = reasons_.Causes();
     if (!options_.agents) NoteKindOfCluster();
     return std::move(findings_);
   }
@@ -179,6 +183,23 @@ class FairRun {
           });
     }
     if (options_.verbose) Print(snapshot, decision);
+    if (++decisions_ % kDecisionsPerCheckOfReasons == 0) {
+      CheckReasons({.settings = scenario_.settings, .snapshot = snapshot}, decision);
+    }
+  }
+
+  void CheckAnAgentsReasons() {
+    const std::vector<std::size_t> running = cluster_.Running();
+    if (running.empty()) return;
+    const runtime::Agent* agent = fleet_->Members()[running[++decisions_ % running.size()]].agent;
+    if (agent != nullptr) CheckReasons(agent->LastInput(), agent->LastDecision());
+  }
+
+  void CheckReasons(const snapshot::DecisionInput& input, const policy::Decision& decision) {
+    const std::string wrong = reasons_.FindFalsehood(input, decision);
+    if (wrong.empty()) return;
+    findings_.broken.try_emplace("Every reason is true",
+                                 fmt::format("at {} s, {}", Seconds(clock_.Now()), wrong));
   }
 
   static void Print(const policy::Snapshot& snapshot, const policy::Decision& decision) {
@@ -218,6 +239,8 @@ class FairRun {
   std::map<std::string_view, int> most_at_once_;  // applications, by user
   std::vector<std::size_t> crowding_;             // applications for each executor, by sample
   double largest_ = 0;                            // executor
+  std::size_t decisions_ = 0;
+  ReasonCheck reasons_;
   Findings findings_;
 };
 

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "tests/property/fairness/draw.h"
+#include "tests/property/reasons/check.h"
 
 namespace giveway::sim {
 
@@ -13,6 +14,7 @@ struct Findings {
   std::map<std::string_view, std::string> broken;    // by check: how
   std::map<std::string_view, std::int64_t> reached;  // cases that many seeds must have some of
   std::map<std::string_view, std::int64_t> noted;
+  CauseCounts causes;
   // The closest calls, as parts of what the checks allow.
   double lowest_share = 1e9;
   double longest_wait = 0;

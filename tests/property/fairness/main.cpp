@@ -46,6 +46,7 @@ bool PlaySeeds(std::uint64_t first, std::int64_t count, const PlayOptions& optio
     failed += findings.broken.empty() ? 0 : 1;
     for (const auto& [kind, cases] : findings.reached) all.reached[kind] += cases;
     for (const auto& [kind, cases] : findings.noted) all.noted[kind] += cases;
+    AddCauses(findings.causes, all.causes);
     all.lowest_share = std::min(all.lowest_share, findings.lowest_share);
     all.longest_wait = std::max(all.longest_wait, findings.longest_wait);
     figures += findings.mean_figure;
@@ -56,6 +57,7 @@ bool PlaySeeds(std::uint64_t first, std::int64_t count, const PlayOptions& optio
     all_reached &= cases > 0 || options.verbose;
   }
   for (const auto& [kind, cases] : all.noted) fmt::print("{:>10} {}\n", cases, kind);
+  PrintCauses(all.causes);
   fmt::print(
       "The mean fairness is {:.0f}%. With one executor added, the worst-off user has {:.0f}% of "
       "their share.\nThe longest wait is {:.0f}% of its bound.\n",

@@ -9,6 +9,7 @@ namespace giveway::sim {
 namespace {
 
 constexpr Millis kSamplePeriod{250};
+constexpr std::size_t kSamplesPerCheckOfReasons = 19;
 constexpr Millis kOneMove{15'000};
 
 const std::string& IdOf(const Fleet::Member& member) { return member.driver.Work().identity.id; }
@@ -90,7 +91,14 @@ Verdict PlayAndCheck(const Scenario& scenario, const Fleet::Options& agents) {
   const Millis calm = CalmFrom(scenario);
   Millis resumed = calm + kResumesWithin;
   const policy::Settings& settings = SettingsAt(scenario, resumed);
+  ReasonCheck reasons;
+  std::size_t samples = 0;
   const auto inspect = [&](Millis now, const Fleet& fleet, const Cluster& cluster) {
+    const Fleet::Member& next = fleet.Members()[++samples % fleet.Members().size()];
+    if (samples % kSamplesPerCheckOfReasons == 0 && next.agent != nullptr) {
+      note("every reason is true", IdOf(next), now,
+           reasons.FindFalsehood(next.agent->LastInput(), next.agent->LastDecision()));
+    }
     for (const Fleet::Member& member : fleet.Members()) {
       if (!member.driver.Running()) continue;
       note("no cap outlives its agent", IdOf(member), now,
@@ -117,6 +125,7 @@ Verdict PlayAndCheck(const Scenario& scenario, const Fleet::Options& agents) {
          LosesDataUnasked(settings.consumers.at(id).drain_settings, tally));
     if (tally.last_drain >= resumed) note("moves stop", id, *tally.last_drain, "a drain began");
   }
+  verdict.causes = reasons.Causes();
   return verdict;
 }
 

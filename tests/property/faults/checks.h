@@ -5,12 +5,14 @@
 #include <string>
 
 #include "agent/sim/model/simulation.h"
+#include "tests/property/reasons/check.h"
 
 namespace giveway::sim {
 
 struct Verdict {
   Outcome outcome;
   std::map<std::string, std::string> broken;  // by check: how it first failed
+  CauseCounts causes;
 };
 
 // For a scenario from DrawFaultyScenario.

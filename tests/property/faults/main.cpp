@@ -68,11 +68,13 @@ bool PlaySeeds(std::uint64_t first, std::int64_t count) {
   std::map<std::string_view, Counts> kinds;
   for (const std::string_view name : Fault::kNames) kinds[name];
   int failed = 0;
+  CauseCounts causes;
   std::int64_t reclaims = 0;
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
     const Scenario scenario = DrawFaultyScenario(seed);
     const Verdict verdict = PlayAndCheck(scenario, {.stored_format = UsesTheStoredFormat(seed)});
     failed += Passed(seed, verdict) ? 0 : 1;
+    AddCauses(verdict.causes, causes);
     reclaims += Summarise(scenario, verdict.outcome).reclaims;
     const auto tally = [&](std::string_view kind, bool reached) {
       ++kinds[kind].drawn;
@@ -89,6 +91,7 @@ bool PlaySeeds(std::uint64_t first, std::int64_t count) {
     fmt::print("{:<16}{:>8}{:>10}\n", kind, counts.drawn, counts.reached);
     all_reached &= counts.reached > 0;
   }
+  PrintCauses(causes);
   fmt::print("{} with {}: {} failed.\n", Count(count, "seed"), Count(reclaims, "reclaim"), failed);
   if (!all_reached) fmt::print("Some kind of fault was never reached: play more seeds.\n");
   return failed == 0 && all_reached;

@@ -9,6 +9,7 @@
 #include "common/json_fields.h"
 #include "tests/property/policy/generate.h"
 #include "tests/property/policy/limits.h"
+#include "tests/property/reasons/check.h"
 
 namespace giveway::sim {
 namespace {
@@ -271,6 +272,62 @@ TEST(Decisions, TouchOnlyWhatAnAgentCanAndCapItFirst) {
       RequireOf(moment, drain.price.lost_bytes == 0 && !drain.may_lose, "a planned loss");
     }
   });
+}
+
+// With what the simulator does not play.
+void Disturb(Moment& moment) {
+  using enum policy::Control::Kind;
+  std::vector<Application>& applications = moment.snapshot.applications;
+  if (applications.empty()) return;
+  Application& one = applications[Draw(0, static_cast<int>(applications.size()) - 1)];
+  switch (Draw(0, 5)) {
+    case 0:
+      return moment.snapshot.controls.push_back({.kind = kPause, .set_by = "root"});
+    case 1:
+      return moment.snapshot.controls.push_back(
+          {kProtect, one.id, static_cast<int>(one.executors.size()), "root"});
+    case 2:
+      one.held_back = "its queue is full";
+      return;
+    case 3:
+      for (policy::Executor& executor : one.executors) {
+        if (executor.facts) executor.facts->pinned = "it runs a receiver";
+      }
+      return;
+    default:
+      DrawLeavingNodes(moment.settings, moment.snapshot);
+  }
+}
+
+TEST(Reasons, AgreeWithTheState) {
+  constexpr int kDecisionsPerCheck = 37;
+  CauseCounts causes;
+  int falsehoods = 0;
+  ForAll(Cases(120), [&] {
+    Scenario scenario = DrawScenario();
+    DrawPhases(scenario);
+    scenario.duration = kCalmFrom;
+    std::vector<Moment> moments;
+    int decisions = 0;
+    const auto record = [&](const auto& settings, const auto& snapshot, const auto& memory) {
+      if (++decisions % kDecisionsPerCheck == 0) moments.push_back({settings, snapshot, memory});
+      return policy::Decide(settings, snapshot, memory);
+    };
+    std::ignore =
+        Simulate(scenario, Sharing::kGiveway, {.agents = {.rules = {record}}, .samples = 1});
+    for (std::size_t i = 3; i < moments.size(); i += 4) Disturb(moments[i]);
+    ReasonCheck check;
+    for (const Moment& moment : moments) {
+      const std::string wrong = check.FindFalsehood(
+          {.settings = moment.settings, .snapshot = moment.snapshot}, moment.Decision());
+      // The moment is a whole counter-example, and shrinking its run would take minutes.
+      if (!wrong.empty() && ++falsehoods <= 5)
+        ADD_FAILURE() << wrong << "\n" << json::Encode(moment);
+    }
+    AddCauses(check.Causes(), causes);
+  });
+  PrintCauses(causes);
+  EXPECT_GE(causes.size(), 10) << "the clusters are too tame to prove anything";
 }
 
 }  // namespace
