@@ -38,7 +38,7 @@ class Actor:
             for n, host in enumerate(self.hosts)
         )
         return (
-            f"<li><strong>Executor Limit:</strong> {self.wanted}</li>"
+            f"<li><strong>Executor Limit:</strong> {self.wanted or 0}</li>"
             "<li><strong>Cores:</strong> Unlimited</li>"
             f"<a>Executor Summary</a><thead>{columns}</thead><tbody>{rows}</tbody></table>"
         )

@@ -46,6 +46,20 @@ def test_it_leads_to_who_waits_and_to_who_keeps_too_much(page, stage, watch):
     expect(page.locator("main")).not_to_contain_text("has its share")
 
 
+def test_it_says_what_is_unknown_or_amiss(page, stage, watch):
+    ui = watch(stage)
+    stage.add("etl", "batch", holds=1, wanted=None)
+    stage.publish()
+    page.goto(ui.url)
+    expect(tile(page, "Waiting")).to_contain_text("1 of unknown demand")
+    expect(page.locator("#waiting")).to_have_text("None is known to wait.")
+    expect(page.locator("#applications [data-title=Wants]")).to_have_text("unknown")
+
+    stage.configure("[policy]\nresrve = 1")
+    expect(page.locator("#controls")).to_contain_text("giveway.toml:2")
+    expect(page.locator("#pulse .badge")).to_have_text("live")
+
+
 def test_a_mean_is_not_shown_as_the_present(page, stage, watch):
     ui = watch(stage)
     etl = stage.add("etl", "batch", holds=4, wanted=4)
