@@ -54,8 +54,9 @@ void ReadBoard(const Table& table, Config& config) {
   for (const std::string& key : table.Keys()) {
     using Kind = BoardAddress::Kind;
     const bool also_directory = key == "trust";
-    if (key != "url" && address->kind != Kind::kEtcd &&
-        !(also_directory && address->kind == Kind::kDirectory)) {
+    const bool applies = key == "url" || address->kind == Kind::kEtcd ||
+                         (also_directory && address->kind == Kind::kDirectory);
+    if (!applies) {
       table.Refuse(key, fmt::format("'{}' is only for a board {}: remove it, or correct 'url'", key,
                                     also_directory ? "in a directory or on etcd" : "on etcd"));
     }

@@ -49,7 +49,7 @@ std::string WhyItKeeps(const ApplicationRow& row, const ApplicationRow* waiter) 
   if (due_back > 0 && row.agent == snapshot::AgentState::kOtherPlan) {
     return std::string(kDecidesByAnother);
   }
-  const std::string gives = due_back > 0 ? fmt::format("it is due to give {} back", due_back) : "";
+  std::string gives = due_back > 0 ? fmt::format("it is due to give {} back", due_back) : "";
   if (!row.StaysAboveShare()) return gives;
   std::string why = OwnReasonToKeep(row);
   if (why.empty() && waiter != nullptr) {

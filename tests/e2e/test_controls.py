@@ -40,7 +40,7 @@ def test_a_drain_is_called_off_and_its_executor_works_again(cluster):
     assert Plugin(donor).report()["application"]["cap"] is None
     assert "Sharing is paused" in donor.log() and "an incident" in newcomer.log()
     donor.hurry("held")
-    assert held.result() == 1
+    assert held.result() == sum(range(4))
     donor.start("busy", tasks=40, seconds=3)
     donor.wait_for_running(4)
     donor.wait_for_tasks(8)
