@@ -62,6 +62,21 @@ def running():
 
 
 @pytest.fixture
+def namespace(running):
+    """Gives the words that run a command in mount and network namespaces of the test's own."""
+
+    def enter(script, network=False):
+        kinds = ["--user", "--mount", *(["--net"] if network else [])]
+        command = ["unshare", *kinds, "--map-root-user", "sh", "-ec", f"{script}; echo; exec cat"]
+        holder = running(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
+        assert holder.stdout.readline(), "this test needs user namespaces"
+        words = ["nsenter", *kinds, "--preserve-credentials", f"--target={holder.pid}"]
+        return words, Path(f"/proc/{holder.pid}/root")
+
+    return enter
+
+
+@pytest.fixture
 def stage(tmp_path, running):
     return running(Stage(tmp_path))
 

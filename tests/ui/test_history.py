@@ -208,21 +208,6 @@ def test_a_user_who_cannot_write_the_folder_reads_it_whatever_the_writer_does(
         assert "it waited for" in giveway(*why, **as_nobody)
 
 
-@pytest.fixture
-def namespace(running):
-    """Gives the words that run a command in mount and network namespaces of the test's own."""
-
-    def enter(script, network=False):
-        kinds = ["--user", "--mount", *(["--net"] if network else [])]
-        command = ["unshare", *kinds, "--map-root-user", "sh", "-ec", f"{script}; echo; exec cat"]
-        holder = running(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
-        assert holder.stdout.readline(), "this test needs user namespaces"
-        words = ["nsenter", *kinds, "--preserve-credentials", f"--target={holder.pid}"]
-        return words, Path(f"/proc/{holder.pid}/root")
-
-    return enter
-
-
 @pytest.mark.parametrize("from_the_start", [False, True])
 def test_a_full_disk_stops_only_the_recording(stage, watch, namespace, tmp_path, from_the_start):
     disk = tmp_path / "disk"
