@@ -1,17 +1,7 @@
 #include "agent/history/recorder.h"
 
-#include <set>
-#include <tuple>
-#include <unordered_map>
-
-#include "agent/history/waits.h"
-#include "common/digest.h"
-#include "common/json_fields.h"
-
 namespace giveway::history {
 namespace {
-
-using status::Excerpt;
 
 // If the two clocks differ by more, the date was set.
 constexpr Time kLargestDrift = 2000;
@@ -19,266 +9,8 @@ constexpr Time kLargestDrift = 2000;
 constexpr Millis kDoubtedLeap = std::chrono::hours(1);
 constexpr Millis kDoubtLasts = std::chrono::days(1);
 constexpr Millis kExpirePeriod{10'000};
-// Holders that are in use are marked so often, and the others expire.
-constexpr Time kMarkHoldersEvery = 3'600'000;
-
-// Of a running application: all that its row in `running` is made from.
-auto PresentOf(const status::ApplicationRow& row) {
-  const status::ApplicationSentences& says = row.sentences;
-  return std::tie(row.standing.held, row.share, row.standing.wanted, row.cause, row.behind,
-                  says.holdings, says.waiting, says.keeping, says.not_sharing);
-}
-
-std::string EncodePresent(const status::ApplicationRow& row) {
-  const status::ApplicationSentences& says = row.sentences;
-  Present present{{row.standing.held, row.share, row.Wanted(), Excerpt(row.cause)},
-                  Excerpt(says.holdings, kLongestSentence),
-                  Excerpt(says.waiting, kLongestSentence),
-                  Excerpt(says.keeping, kLongestSentence),
-                  Excerpt(says.not_sharing, kLongestSentence)};
-  for (const std::string& id : row.behind) {
-    if (present.behind.size() < kMostBehind) present.behind.push_back({Excerpt(id)});
-  }
-  return json::Encode(present);
-}
 
 }  // namespace
-
-// Remembers what it has written, so that a reading writes only what has changed.
-class Recorder::Session {
- public:
-  Session(Database& database, Time now)
-      : database_(database),
-        resources_(ResourceNames(database)),
-        until_(database.Int("SELECT until_ms FROM progress").value_or(now)) {
-    WaitLog::StopAll(database, until_);
-    database.Each("SELECT key, id FROM running CROSS JOIN applications ON key = application", {},
-                  [&](Row& row) {
-                    const Key key = row.Int();
-                    followed_[row.Text()].key = key;
-                  });
-  }
-
-  void Note(const status::Status& status, const Loans& loans, Time now, std::optional<GapCause> gap,
-            const Retention& retention) {
-    now_ = now;
-    ++reading_;
-    if (gap) {
-      for (auto& [id, followed] : followed_) followed.waits.Stop(database_, until_);
-      if (now > until_) {
-        database_.Run("REPLACE INTO gaps VALUES(?, ?, ?)", {now, until_, status::EnumName(*gap)});
-      }
-    } else {
-      AddFrames(database_, retention, {until_, now}, rates_);
-      until_ = now;
-    }
-    if (std::abs(now - holders_marked_) >= kMarkHoldersEvery) {
-      holders_marked_ = now;
-      holders_.clear();
-      for (auto& [id, followed] : followed_) followed.holder = 0;
-    }
-    NoteResources(status);
-    NoteApplications(status, loans);
-    NoteReclaims(status, gap.has_value());
-    NoteControls(status, gap.has_value());
-    EndTheAbsent();
-    until_ = now;
-  }
-
- private:
-  struct Followed {
-    Key key = 0;
-    Key holder = 0;
-    std::int64_t reading = 0;  // the last that listed it
-    std::tuple<std::string, std::string, std::string> names;
-    std::optional<std::tuple<int, int, int, std::string, std::vector<std::string>, std::string,
-                             std::string, std::string, std::string>>
-        present;
-    WaitLog waits;
-  };
-
-  struct Keys {
-    Key application = 0;
-    Key holder = 0;
-  };
-
-  Key HolderOf(const std::string& user, const std::string& consumer) {
-    Key& key = holders_[{user, consumer}];
-    if (key != 0) return key;
-    return key = *database_.Int(
-               "INSERT INTO holders VALUES(NULL, ?1, ?2, ?3)"
-               " ON CONFLICT DO UPDATE SET used_ms = ?3 RETURNING key",
-               {Excerpt(user), Excerpt(consumer, std::string::npos), now_});
-  }
-
-  // One that ended unseen is known by its id alone.
-  Keys KeysOf(const std::string& id) {
-    if (id.empty()) return {};
-    if (const auto found = followed_.find(id);
-        found != followed_.end() && found->second.holder != 0) {
-      return {found->second.key, found->second.holder};
-    }
-    Keys keys;
-    const std::string shown = Excerpt(id);
-    database_.Each("SELECT key, holder FROM applications WHERE id = ?", {shown},
-                   [&](Row& row) { keys = {row.Int(), row.Int()}; });
-    if (keys.application != 0) return keys;
-    return {database_.Insert("INSERT INTO applications VALUES(NULL, ?1, ?1, 0, ?2, ?2)",
-                             {shown, now_})};
-  }
-
-  // Nodes may offer many resources that nobody asks for.
-  void NoteResources(const status::Status& status) {
-    for (const auto& [name, used] : status.used.named) {
-      if (used <= 0 || resources_.size() == kMostResources) continue;
-      if (std::ranges::count(resources_, Excerpt(name)) > 0) continue;
-      database_.Run("INSERT INTO resources VALUES(NULL, ?)",
-                    {resources_.emplace_back(Excerpt(name))});
-    }
-  }
-
-  void Measure(const status::Amounts& amounts, std::size_t (*place)(std::size_t),
-               Entry& entry) const {
-    for (const auto& [name, amount] : amounts) {
-      const auto resource =
-          static_cast<std::size_t>(std::ranges::find(resources_, name) - resources_.begin());
-      if (resource < resources_.size()) entry.measures[place(resource)] = amount / UnitOf(resource);
-    }
-  }
-
-  Followed& Follow(const status::ApplicationRow& row) {
-    Followed& followed = followed_[row.application.id];
-    followed.reading = reading_;
-    const auto names = std::tie(row.Name(), row.application.user, row.consumer);
-    if (followed.holder == 0 || followed.names != names) {
-      followed.names = names;
-      followed.holder = HolderOf(row.application.user, row.consumer);
-      followed.key = *database_.Int(
-          "INSERT INTO applications VALUES((SELECT key FROM applications WHERE id = ?1), ?1, ?2,"
-          " ?3, ?4, ?5) ON CONFLICT DO UPDATE SET name = ?2, holder = ?3,"
-          " from_ms = min(from_ms, ?4), until_ms = ?5 RETURNING key",
-          {Excerpt(row.application.id), Excerpt(row.Name()), followed.holder, now_, kNotYet});
-    }
-    if (!followed.present || *followed.present != PresentOf(row)) {
-      followed.present = PresentOf(row);
-      database_.Run("REPLACE INTO running VALUES(?, ?)", {followed.key, EncodePresent(row)});
-    }
-    return followed;
-  }
-
-  void NoteApplications(const status::Status& status, const Loans& loans) {
-    rates_.clear();
-    Measure(status::AmountsOf(status.capacity), HeldAt, rates_.emplace_back());
-    for (const auto& [consumer, lent] : loans.consumers) {
-      rates_.push_back({0, HolderOf("", consumer), lent});
-    }
-    std::vector<std::pair<Followed*, std::size_t>> listed;
-    listed.reserve(status.applications.size());
-    for (const status::ApplicationRow& row : status.applications) {
-      listed.emplace_back(&Follow(row), listed.size());
-    }
-    std::ranges::sort(listed, {}, [](const auto& item) { return item.first->key; });
-    for (const auto& [followed, place] : listed) {
-      const status::ApplicationRow& row = status.applications[place];
-      Entry& entry = rates_.emplace_back(Entry{followed->key, followed->holder});
-      if (const auto found = loans.applications.find(place); found != loans.applications.end()) {
-        entry.measures = found->second;
-      }
-      Measure(row.holds, HeldAt, entry);
-      Measure(row.due, ShareAt, entry);
-      entry.measures[kWaited] = row.Waits() ? 1 : 0;
-      entry.measures[kShort] = row.Waits() && row.Short() ? 1 : 0;
-
-      if (followed->waits.Covers(row)) continue;
-      WaitLog::Keys keys{followed->key, followed->holder};
-      for (const std::string& id : row.behind) {
-        if (keys.behind.size() < kMostBehind) keys.behind.push_back(KeysOf(id).application);
-      }
-      followed->waits.Note(database_, row, keys, now_);
-    }
-  }
-
-  void EndTheAbsent() {
-    std::vector<std::string> absent;
-    for (auto& [id, followed] : followed_) {
-      if (followed.reading == reading_) continue;
-      absent.push_back(id);
-      followed.waits.Stop(database_, until_);
-      // After a restart, an id that had to be cut stands here in both spellings.
-      if (followed.reading == 0 &&
-          std::ranges::count(rates_, followed.key, &Entry::application) > 0) {
-        continue;
-      }
-      database_.Run("UPDATE applications SET until_ms = max(from_ms, ?) WHERE key = ?",
-                    {until_, followed.key});
-      database_.Run("DELETE FROM running WHERE application = ?", {followed.key});
-    }
-    for (const std::string& id : absent) followed_.erase(id);
-  }
-
-  // Records repeat a reclaim for as long as they live, so only what differs from the last reading
-  // is written. One that is under way is out of sight unless this reading lists it.
-  void NoteReclaims(const status::Status& status, bool afresh) {
-    if (afresh || any_under_way_) {
-      database_.Run(
-          "UPDATE reclaims INDEXED BY reclaims_under_way SET out_of_sight = 1"
-          " WHERE state IN ('waiting', 'saving') AND NOT out_of_sight");
-    }
-    any_under_way_ = false;
-    const auto written = std::exchange(reclaims_, {});
-    for (const status::ReclaimRow& row : status.reclaims) {
-      const policy::Reclaim& reclaim = row.reclaim;
-      const bool in_sight = reclaim.UnderWay() && !row.out_of_sight;
-      any_under_way_ = any_under_way_ || in_sight;
-      const std::uint64_t digest = *reclaims_.insert(DigestOf(reclaim)).first;
-      if (!in_sight && written.contains(digest)) continue;
-      const Keys donor = KeysOf(reclaim.order.application);
-      const Keys beneficiary = KeysOf(reclaim.order.beneficiary);
-      database_.Run(
-          "INSERT INTO reclaims VALUES(?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14,"
-          " ?15, ?16, ?17) ON CONFLICT DO UPDATE SET state = ?7, out_of_sight = ?8,"
-          " lost_bytes = ?9, killed_tasks = ?10, moved_bytes = ?11, parked_bytes = ?12,"
-          " elapsed_ms = ?13, outcome = ?17 WHERE NOT ?18 OR state IN ('waiting', 'saving')",
-          {reclaim.started_at_ms, donor.application, reclaim.number, beneficiary.application,
-           donor.holder, beneficiary.holder, status::EnumName(reclaim.state), row.out_of_sight,
-           reclaim.lost_bytes, reclaim.killed_tasks, reclaim.moved_bytes, reclaim.parked_bytes,
-           reclaim.elapsed.count(), Excerpt(reclaim.order.executor), Excerpt(row.host),
-           status::ReasonName(reclaim.order), Excerpt(status::Outcome(reclaim)),
-           reclaim.UnderWay()});
-    }
-  }
-
-  void NoteControls(const status::Status& status, bool afresh) {
-    Digest digest;
-    for (const status::ControlRow& row : status.controls) digest.Add(row.control);
-    if (std::exchange(controls_, digest.Value()) == digest.Value() && !afresh) return;
-    database_.Run(
-        "UPDATE controls SET until_ms = max(from_ms, min(?1, coalesce(expires_ms, ?1)))"
-        " WHERE until_ms ISNULL",
-        {until_});
-    for (const status::ControlRow& row : status.controls) {
-      const policy::Control& control = row.control;
-      database_.Run(
-          "REPLACE INTO controls VALUES(?, ?, ?, ?, NULL, ?, ?)",
-          {status::EnumName(control.kind), Excerpt(control.target), Excerpt(control.set_by),
-           control.set_at_ms, control.until_ms ? Value(*control.until_ms) : Value(std::nullopt),
-           Excerpt(control.reason)});
-    }
-  }
-
-  Database& database_;
-  std::vector<std::string> resources_;
-  Time until_;  // the end of what has been seen, and so of whatever this reading lacks
-  Time now_ = 0;
-  std::int64_t reading_ = 0;
-  std::vector<Entry> rates_;                            // of the last reading
-  std::unordered_map<std::string, Followed> followed_;  // by id
-  std::map<std::pair<std::string, std::string>, Key> holders_;
-  Time holders_marked_ = 0;
-  std::set<std::uint64_t> reclaims_;  // digests of those in the last reading
-  bool any_under_way_ = false;
-  std::uint64_t controls_ = 0;
-};
 
 Recorder::Recorder(Store& store, const Retention& retention)
     : store_(store), retention_(retention) {}
@@ -312,8 +44,8 @@ Result<> Recorder::Note(const status::Status& status, const Loans& loans, Moment
     if (Expire(database, retention_, time)) expire_at_ = now.steady;
   };
   const auto record = [&](Database& database) {
-    if (!session_) session_ = std::make_unique<Session>(database, time);
-    session_->Note(status, loans, time, gap_, retention_);
+    if (!writer_) writer_.emplace(database, time);
+    writer_->Note(status, loans, time, gap_, retention_);
     database.Run(
         "UPDATE progress SET since_ms = coalesce(min(since_ms, ?1), ?1), until_ms = ?1,"
         " patience_ms = ?2, retention_ms = ?3",
@@ -322,7 +54,7 @@ Result<> Recorder::Note(const status::Status& status, const Loans& loans, Moment
   auto written = now.steady >= expire_at_ ? store_.Write(expire) : Result<>();
   if (written) written = store_.Write(record);
   gap_ = written ? std::nullopt : std::optional(GapCause::kNotWritten);
-  if (!written) session_.reset();
+  if (!written) writer_.reset();
   return written;
 }
 
@@ -330,7 +62,7 @@ void Recorder::Interrupt(GapCause cause) {
   if (gap_) return;
   gap_ = cause;
   const auto tell = [](Database& database) { database.Run("UPDATE progress SET patience_ms = 0"); };
-  if (!store_.Write(tell)) session_.reset();
+  if (!store_.Write(tell)) writer_.reset();
 }
 
 }  // namespace giveway::history

@@ -1,11 +1,10 @@
-// Writes readings into the history. For one thread at a time.
+// Dates and commits each reading, and removes what has expired. For one thread at a time.
 #pragma once
 
-#include <memory>
+#include <optional>
 
-#include "agent/history/loans.h"
+#include "agent/history/reading_writer.h"
 #include "agent/history/store.h"
-#include "agent/history/timeline.h"
 
 namespace giveway::history {
 
@@ -32,13 +31,11 @@ class Recorder {
   void Interrupt(GapCause cause);
 
  private:
-  class Session;
-
   [[nodiscard]] Time Place(Moment now);
 
   Store& store_;
   Retention retention_;
-  std::unique_ptr<Session> session_;  // none after a failure, since its last writes were undone
+  std::optional<ReadingWriter> writer_;  // none after a failure, since its last writes were undone
   std::optional<GapCause> gap_ = GapCause::kNotRunning;
   std::optional<Time> offset_;  // from the steady clock to the other
   Millis overdue_at_{0};
