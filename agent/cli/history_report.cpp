@@ -46,8 +46,7 @@ std::string WithBehind(std::string reason, const std::vector<history::Identity>&
 std::string DescribeGaps(const history::About& about, const std::vector<history::Gap>& gaps) {
   std::string text;
   const std::size_t unlisted = gaps.size() - std::min(gaps.size(), kMostGapsListed);
-  if (unlisted > 0)
-    text += Sentence("There are {} gaps, of which these are the last.", gaps.size());
+  if (unlisted > 0) text += "These are only the last gaps: see --json, --since and --until.\n";
   for (std::size_t i = unlisted; i < gaps.size(); ++i) {
     text += Sentence("Nothing is known from {} to {}: {}.", FormatLocal(gaps[i].from_ms),
                      FormatLocal(gaps[i].until_ms), gaps[i].sentence);

@@ -51,9 +51,7 @@ void ReadingWriter::Note(const status::Status& status, const Loans& loans, Time 
   ++reading_;
   if (gap) {
     for (auto& [id, followed] : followed_) followed.waits.Stop(database_, until_);
-    if (now > until_) {
-      database_.Run("REPLACE INTO gaps VALUES(?, ?, ?)", {now, until_, status::EnumName(*gap)});
-    }
+    AddGap(database_, now, *gap);
   } else {
     AddFrames(database_, retention, {until_, now}, rates_);
     until_ = now;

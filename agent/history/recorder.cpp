@@ -10,12 +10,17 @@ constexpr Millis kDoubtedLeap = std::chrono::hours(1);
 constexpr Millis kDoubtLasts = std::chrono::days(1);
 constexpr Millis kExpirePeriod{10'000};
 
+// Readers no longer take the last reading for the present.
+void EndThePresent(Database& database) { database.Run("UPDATE progress SET patience_ms = 0"); }
+
 }  // namespace
 
 Recorder::Recorder(Store& store, const Retention& retention)
     : store_(store), retention_(retention) {}
 
-Recorder::~Recorder() { Interrupt(GapCause::kNotRunning); }
+Recorder::~Recorder() {
+  if (!gap_) std::ignore = store_.Write(EndThePresent);
+}
 
 Result<> Recorder::Open() {
   return store_.Write([&](Database& database) {
@@ -58,11 +63,13 @@ Result<> Recorder::Note(const status::Status& status, const Loans& loans, Moment
   return written;
 }
 
-void Recorder::Interrupt(GapCause cause) {
-  if (gap_) return;
-  gap_ = cause;
-  const auto tell = [](Database& database) { database.Run("UPDATE progress SET patience_ms = 0"); };
-  if (!store_.Write(tell)) writer_.reset();
+void Recorder::NoteFailure(Time now) {
+  const auto written = store_.Write([&](Database& database) {
+    EndThePresent(database);
+    AddGap(database, now, gap_.value_or(GapCause::kNotSeen));
+  });
+  gap_ = written ? GapCause::kNotSeen : GapCause::kNotWritten;
+  if (!written) writer_.reset();
 }
 
 }  // namespace giveway::history

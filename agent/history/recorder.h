@@ -27,8 +27,8 @@ class Recorder {
   [[nodiscard]] Result<> Note(const status::Status& status, const Loans& loans, Moment now,
                               Millis patience);
 
-  // The time from the last reading until the next is a gap.
-  void Interrupt(GapCause cause);
+  // The cluster could not be read, so the time from the last reading until the next is a gap.
+  void NoteFailure(Time now);
 
  private:
   [[nodiscard]] Time Place(Moment now);

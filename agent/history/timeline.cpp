@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "agent/status/explain.h"
+
 namespace giveway::history {
 namespace {
 
@@ -9,6 +11,8 @@ constexpr int kRowsRemovedAtOnce = 1000;
 // Rows are in the order of their start. This many of the first are looked at, since those that
 // have lasted stay among them.
 constexpr int kRowsLookedAt = 20'000;
+// Each reading that fails adds to its gap, and one may take this long to fail.
+constexpr Time kGapGoesOnFor = 30'000;
 
 std::string GapSentence(const std::string& cause) {
   if (cause == "not_running") return "giveway ui was not running";
@@ -16,6 +20,14 @@ std::string GapSentence(const std::string& cause) {
   if (cause == "not_written") return "the history could not be written";
   return cause == "clock" ? "the clock was set forward, or the machine slept"
                           : "nothing has been recorded since";
+}
+
+// The last reading, or the end of a later gap. None before the first reading.
+std::optional<Time> AccountedUntil(Database& database, Time now) {
+  return database.Int(
+      "SELECT max(until_ms, coalesce((SELECT max(until_ms) FROM gaps WHERE until_ms <= ?), 0))"
+      " FROM progress",
+      {now});
 }
 
 }  // namespace
@@ -51,17 +63,29 @@ std::vector<Gap> Timeline::Gaps(Span span) const {
     gaps.push_back({std::max(gap.from, span.from), std::min(gap.until, span.until), cause,
                     GapSentence(cause)});
   };
-  if (about.until_ms)
-    add({*about.until_ms, End()}, about.problem.empty() ? "unknown" : "not_written");
+  const Time accounted = AccountedUntil(database, End()).value_or(End());
+  const bool goes_on = accounted != about.until_ms && End() - accounted < kGapGoesOnFor;
+  if (!goes_on) add({accounted, End()}, about.problem.empty() ? "unknown" : "not_written");
   database.Each(
-      "SELECT from_ms, until_ms, cause FROM gaps WHERE until_ms > ? AND from_ms < ?"
+      "SELECT from_ms, until_ms, cause FROM gaps WHERE until_ms >= ? AND from_ms < ?"
       " ORDER BY until_ms DESC LIMIT 1000",
-      {span.from, span.until}, [&](Row& row) {
-        const Span gap{row.Int(), row.Int()};
+      {std::min(span.from, accounted), span.until}, [&](Row& row) {
+        Span gap{row.Int(), row.Int()};
+        if (goes_on && gap.until == accounted) gap.until = End();
         add(gap, row.Text());
       });
   std::ranges::reverse(gaps);
   return gaps;
+}
+
+void AddGap(Database& database, Time now, GapCause cause) {
+  const Time from = AccountedUntil(database, now).value_or(now);
+  if (from >= now) return;
+  const std::string name = status::EnumName(cause);
+  if (database.Run("UPDATE gaps SET until_ms = ? WHERE until_ms = ? AND cause = ?",
+                   {now, from, name}) == 0) {
+    database.Run("INSERT INTO gaps VALUES(?, ?, ?)", {now, from, name});
+  }
 }
 
 bool Expire(Database& database, const Retention& retention, Time now) {

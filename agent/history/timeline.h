@@ -33,6 +33,9 @@ class Timeline {
   Time now_;
 };
 
+// Accounts for the time from the last reading or the last gap, whichever is later, until `now`.
+void AddGap(Database& database, Time now, GapCause cause);
+
 // Removes a few of the rows that are too old. True if more may be left.
 bool Expire(Database& database, const Retention& retention, Time now);
 

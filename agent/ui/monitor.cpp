@@ -70,7 +70,7 @@ void Monitor::Note(const status::Reading& reading, Millis took, Millis now) {
 }
 
 void Monitor::NoteFailure(const Error& error) {
-  recorder_.Interrupt(history::GapCause::kNotSeen);
+  recorder_.NoteFailure(SinceTheEpoch().count());
   const std::lock_guard lock(mutex_);
   failure_ = status::Excerpt(error.message, 1000);
 }

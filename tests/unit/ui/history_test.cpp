@@ -34,6 +34,29 @@ TEST(Chart, FillsTheTimeBetweenReadingsButNotAnOutage) {
   EXPECT_EQ(chart.series.at(0).share_now, 6);
 }
 
+TEST(Gaps, EachHaveTheCauseOfTheirOwnTime) {
+  Recording history;
+  const auto fail_for_a_minute = [&] {
+    for (int second = 0; second < 60; ++second) {
+      history.Fail();
+      history.Pass(1s);
+    }
+  };
+  history.Keep(1s);
+  fail_for_a_minute();
+  EXPECT_THAT(history.Ask<Usage>("usage", {}).gaps,
+              ElementsAre(FieldsAre(At(0s), At(61s), "not_seen", testing::_)));
+  history.Pass(59s);
+  EXPECT_EQ(history.Ask<Usage>("usage", {}).gaps.back().cause, "unknown");
+  history.Restart();
+  fail_for_a_minute();
+  history.Keep(1s);
+  EXPECT_THAT(history.Ask<Usage>("usage", {}).gaps,
+              ElementsAre(FieldsAre(At(0s), At(60s), "not_seen", testing::_),
+                          FieldsAre(At(60s), At(120s), "not_running", testing::_),
+                          FieldsAre(At(120s), At(180s), "not_seen", testing::_)));
+}
+
 TEST(Chart, HasEachRangeAfterARestart) {
   Recording history;
   history.cluster.applications = {Running("a", "alice", 1, 1, 0)};

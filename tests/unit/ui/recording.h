@@ -43,7 +43,7 @@ class Recording {
   }
 
   void Pass(Millis time) { now = {now.steady + time, now.wall + time.count()}; }
-  void Fail() { recorder_->Interrupt(GapCause::kNotSeen); }
+  void Fail() { recorder_->NoteFailure(now.wall); }
   void Restart() { recorder_.emplace(store, retention_); }
 
   [[nodiscard]] http::WebReply Get(const std::string& route, const Parameters& query) const {
