@@ -59,6 +59,10 @@ std::string DescribeLife(const history::Why& why) {
   const history::Application& application = *why.application;
   const std::string who =
       Named(application) + (application.consumer.empty() ? "" : " in " + application.consumer);
+  if (application.ended && application.user.empty() &&
+      application.first_seen_ms == application.last_seen_ms) {
+    return Sentence("{} was never seen running. It is known only from others' records.", who);
+  }
   if (!why.present) {
     return Sentence("{} was seen from {} to {}{}.", who, FormatLocal(application.first_seen_ms),
                     FormatLocal(application.last_seen_ms),

@@ -52,6 +52,11 @@ Span Timeline::Round(Span span) const {
   return {from, std::max(from, round(span.until))};
 }
 
+Span Timeline::Widen(Span span) const {
+  if (span.until < End()) span.until = RoundUp(span.until, FinestStepAt(database, span.until));
+  return {RoundDown(span.from, FinestStepAt(database, span.from)), span.until};
+}
+
 Span Timeline::Kept(Span span) const {
   return {std::max(span.from, RoundDown(about.since_ms.value_or(0), kLastingStep)), span.until};
 }

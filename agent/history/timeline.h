@@ -21,6 +21,8 @@ class Timeline {
   [[nodiscard]] Time End() const { return about.live ? *about.until_ms : now_; }
   // With both ends moved back to where frames begin, so that adjacent periods add up.
   [[nodiscard]] Span Round(Span span) const;
+  // With both ends moved outwards to where frames begin, so that nothing within it is left out.
+  [[nodiscard]] Span Widen(Span span) const;
   // The part of it that has not expired.
   [[nodiscard]] Span Kept(Span span) const;
   // The newest thousand, oldest first.

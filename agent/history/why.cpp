@@ -118,6 +118,7 @@ void AddControls(const Timeline& timeline, const Subject& subject, Span span, Wh
 }  // namespace
 
 Why ExplainWaits(const Timeline& timeline, const Subject& subject, Span span, std::int64_t rows) {
+  span = timeline.Widen(span);
   Why why{.history = timeline.about,
           .application = subject.application,
           .user = subject.application ? subject.application->user : *subject.user};

@@ -158,6 +158,18 @@ def test_namesakes_are_listed_and_the_present_needs_no_history(stage, watch):
     assert "no running application" in giveway("why", "x", *cluster, status=1)
 
 
+def test_an_application_that_only_a_reclaim_names_is_not_said_to_have_been_seen(stage, watch):
+    etl, notebook = crowd(stage)
+    etl.agent = "live"
+    stage.give(etl, notebook)
+    stage.actors.remove(notebook)
+    stage.publish()
+    ui = watch(stage)
+    ui.wait_for("the reclaim", lambda: ui.state()["ledger"]["total"])
+    told = giveway("why", notebook.id, "--url", ui.url)
+    assert "was never seen running" in told and "It got 1 executor" in told
+
+
 def test_a_mistake_is_named(stage, watch, tmp_path):
     ui = watch(stage)
     page = ["ui", "--port", 0, "--master", stage.url, "--config", stage.config]

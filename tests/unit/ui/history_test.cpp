@@ -212,6 +212,21 @@ TEST(Waits, HaveARowForEachCauseAndWhomTheyAreBehind) {
   EXPECT_EQ(part.waited_ms, 4000);
 }
 
+TEST(Waits, OfAnOldPeriodAddUpToWhatIsSaidOfIt) {
+  Recording history("", {24h, {1min, 2min, 3min}});
+  WaitFor(history, "", "b", 70s);
+  WaitFor(history, "pinned", "b", 30s);
+  WaitFor(history, "", "b", 1s);
+  history.Keep(20min, 10s);
+  const auto why = history.Ask<Why>(
+      "why",
+      {{"application", "w"}, {"since", "2027-01-16T00:01Z"}, {"until", "2027-01-16T00:02Z"}});
+  EXPECT_EQ(why.since_ms, At(0min));
+  EXPECT_EQ(why.until_ms, At(5min));
+  EXPECT_THAT(why.waits, SizeIs(1));
+  EXPECT_EQ(why.waited_ms, 30'000);
+}
+
 TEST(Waits, ThatFlickerTakeFewRowsAndStillAddUp) {
   Recording history;
   for (int second = 0; second < 100; ++second) {
