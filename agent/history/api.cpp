@@ -87,15 +87,18 @@ http::WebReply JsonReply(const auto& answer) {
 // What is left to do once the parameters are known to be right.
 using Query = std::function<http::WebReply(const Timeline&)>;
 
-// Calls `answer` with the user, or with the one application that is meant.
-Query AboutSubject(Parameters& asked, bool by_name,
+// Calls `answer` with the user, or with the one application that is meant. That may be given by its
+// name if there is a period `by_name` in which to look for it.
+Query AboutSubject(Parameters& asked, std::optional<Span> by_name,
                    const std::function<http::WebReply(const Timeline&, const Subject&)>& answer) {
   const auto application = asked.Text("application");
   const auto user = asked.Text("user");
   if (application.has_value() == user.has_value()) asked.Refuse("give either application or user");
   return [=](const Timeline& timeline) {
     if (user) return answer(timeline, {.user = user});
-    auto found = FindApplications(timeline, *application, by_name ? kMostMatches + 1 : 0);
+    if (auto with_id = FindById(timeline, *application)) return answer(timeline, {with_id});
+    std::vector<Application> found;
+    if (by_name) found = FindByName(timeline, *application, *by_name, kMostMatches + 1);
     if (found.size() == 1) return answer(timeline, {found[0]});
     if (found.empty()) {
       const auto since = timeline.about.since_ms;
@@ -112,7 +115,7 @@ Query AboutSubject(Parameters& asked, bool by_name,
 Query AskWhy(Parameters& asked) {
   const Span span = asked.Period();
   const std::int64_t rows = asked.Rows(kUsualRows, kMostRows);
-  return AboutSubject(asked, true, [=](const Timeline& timeline, const Subject& subject) {
+  return AboutSubject(asked, span, [=](const Timeline& timeline, const Subject& subject) {
     return JsonReply(ExplainWaits(timeline, subject, span, rows));
   });
 }
@@ -123,7 +126,7 @@ Query AskHoldings(Parameters& asked, const status::Status* present) {
       .span = of_user ? asked.Period(std::chrono::days(1)) : asked.Period(),
       .by = asked.By().value_or(of_user ? Grouping::kUser : Grouping::kApplication),
       .resource = asked.Text("resource").value_or("")};
-  return AboutSubject(asked, false, [=](const Timeline& timeline, const Subject& subject) {
+  return AboutSubject(asked, std::nullopt, [=](const Timeline& timeline, const Subject& subject) {
     ChartQuery query = usual;
     query.subject = subject;
     if (const auto& application = subject.application; application && query.span.from == 0) {

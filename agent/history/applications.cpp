@@ -4,6 +4,13 @@
 namespace giveway::history {
 namespace {
 
+// So many of the newest are searched row by row, which ends early for a common word. The others are
+// searched through indexes, which ends early for a rare one.
+constexpr Key kReadOneByOne = 50'000;
+
+constexpr const char* kLike = R"(LIKE ?2 ESCAPE '\')";
+constexpr const char* kInPeriod = "until_ms >= ?3 AND from_ms <= ?4";
+
 std::vector<Application> SelectApplications(const Timeline& timeline, const std::string& rest,
                                             Database::Values values) {
   std::vector<Application> found;
@@ -51,11 +58,24 @@ Application ApplicationAt(const Timeline& timeline, Key key) {
   return std::move(found[0]);
 }
 
-std::vector<Application> FindApplications(const Timeline& timeline, const std::string& id_or_name,
-                                          std::int64_t most) {
-  auto found = SelectApplications(timeline, "id = ?", {id_or_name});
-  if (!found.empty() || most == 0) return found;
-  return SelectApplications(timeline, "name = ? ORDER BY a.key DESC LIMIT ?", {id_or_name, most});
+std::optional<Application> FindById(const Timeline& timeline, const std::string& id) {
+  auto found = SelectApplications(timeline, "id = ?", {id});
+  if (found.empty()) return std::nullopt;
+  return std::move(found[0]);
+}
+
+std::vector<Application> FindByName(const Timeline& timeline, const std::string& name, Span span,
+                                    std::int64_t most) {
+  for (const Span during : {span, Span{0, kNotYet}}) {
+    // A long name is stored cut, and may be asked for either way.
+    for (const std::string& stored : {name, status::Excerpt(name)}) {
+      auto found = SelectApplications(
+          timeline, "name = ? AND until_ms >= ? AND from_ms <= ? ORDER BY from_ms DESC LIMIT ?",
+          {stored, during.from, during.until, most});
+      if (!found.empty()) return found;
+    }
+  }
+  return {};
 }
 
 Applications ListApplications(const Timeline& timeline, const Search& search) {
@@ -65,15 +85,34 @@ Applications ListApplications(const Timeline& timeline, const Search& search) {
     terms += fmt::format(" AND a.key {} (SELECT application FROM running)",
                          *search.ended ? "NOT IN" : "IN");
   }
-  terms += " AND until_ms >= ?3 AND from_ms <= ?4";
-  if (!search.text.empty()) {
-    terms += R"( AND (id LIKE ?2 ESCAPE '\' OR name LIKE ?2 ESCAPE '\' OR +holder IN (SELECT key)"
-             R"( FROM holders WHERE user LIKE ?2 ESCAPE '\' OR consumer LIKE ?2 ESCAPE '\')))";
+  Applications list{timeline.about};
+  const auto add = [&](const std::string& matches) {
+    const std::int64_t wanted = search.rows + 1 - std::ssize(list.applications);
+    if (wanted == 0) return;
+    std::ranges::move(
+        SelectApplications(
+            timeline,
+            fmt::format("{} AND {} AND {} ORDER BY a.key DESC LIMIT ?6", terms, kInPeriod, matches),
+            {search.user.value_or(""), LikePattern(search.text), search.span.from,
+             search.span.until, search.text, wanted}),
+        std::back_inserter(list.applications));
+  };
+  if (search.text.empty()) {
+    add("true");
+  } else {
+    const Key older =
+        timeline.database.Int("SELECT max(key) FROM applications").value_or(0) - kReadOneByOne;
+    const std::string holders =
+        fmt::format("SELECT key FROM holders WHERE user {0} OR consumer {0}", kLike);
+    add(fmt::format("a.key > {1} AND (id {0} OR name {0} OR +holder IN ({2}))", kLike, older,
+                    holders));
+    add(
+        fmt::format("a.key <= {1} AND a.key IN (SELECT key FROM applications WHERE id = ?5"
+                    " UNION ALL SELECT key FROM applications WHERE holder IN ({2})"
+                    " UNION ALL SELECT key FROM applications"
+                    " WHERE name IN (SELECT name FROM names WHERE name {0}) AND {3})",
+                    kLike, older, holders, kInPeriod));
   }
-  Applications list{timeline.about,
-                    SelectApplications(timeline, terms + " ORDER BY a.key DESC LIMIT ?5",
-                                       {search.user.value_or(""), LikePattern(search.text),
-                                        search.span.from, search.span.until, search.rows + 1})};
   list.more = std::ssize(list.applications) > search.rows;
   if (list.more) list.applications.pop_back();
   return list;

@@ -24,10 +24,10 @@ struct Holder {
 [[nodiscard]] std::unordered_map<Key, Holder> Holders(Database& database);
 // One that has expired has only a name, which says so.
 [[nodiscard]] Application ApplicationAt(const Timeline& timeline, Key key);
-// The one with that id, or else the newest with that name.
-[[nodiscard]] std::vector<Application> FindApplications(const Timeline& timeline,
-                                                        const std::string& id_or_name,
-                                                        std::int64_t most);
+[[nodiscard]] std::optional<Application> FindById(const Timeline& timeline, const std::string& id);
+// The newest of those that ran during `span`, or of all if none did.
+[[nodiscard]] std::vector<Application> FindByName(const Timeline& timeline, const std::string& name,
+                                                  Span span, std::int64_t most);
 
 struct Search {
   std::string text;

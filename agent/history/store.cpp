@@ -35,6 +35,8 @@ CREATE TABLE holders(key INTEGER PRIMARY KEY AUTOINCREMENT, user, consumer, used
 CREATE TABLE applications(key INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, name, holder INTEGER,
                           from_ms, until_ms);
 CREATE INDEX applications_by_holder ON applications(holder);
+CREATE INDEX applications_by_name ON applications(name, from_ms, until_ms);
+CREATE TABLE names(name PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE running(application INTEGER PRIMARY KEY, present);
 
 CREATE TABLE resources(key INTEGER PRIMARY KEY, name);
@@ -84,12 +86,25 @@ std::string TotalsTriggers() {
       count("new", '+'), count("old", '-'));
 }
 
+// A search reads each name once, however many applications have had it.
+std::string NamesTriggers() {
+  return fmt::format(
+      "CREATE TRIGGER application_added AFTER INSERT ON applications BEGIN {0} END;"
+      "CREATE TRIGGER application_renamed AFTER UPDATE OF name ON applications BEGIN {1} {0} END;"
+      "CREATE TRIGGER application_removed AFTER DELETE ON applications BEGIN {1} END;",
+      "INSERT INTO names SELECT new.name"
+      " WHERE NOT EXISTS (SELECT 1 FROM names WHERE name = new.name);",
+      "DELETE FROM names WHERE name = old.name"
+      " AND NOT EXISTS (SELECT 1 FROM applications WHERE name = old.name);");
+}
+
 bool IsBlank(Database& database) { return database.Int("SELECT count(*) FROM sqlite_schema") == 0; }
 
 void CreateTables(Database& database) {
   SQLite::Transaction transaction(database.Connection());
-  database.Connection().exec(fmt::format("{}{}PRAGMA application_id = {}; PRAGMA user_version = {}",
-                                         kSchema, TotalsTriggers(), kApplicationId, kVersion));
+  database.Connection().exec(
+      fmt::format("{}{}{}PRAGMA application_id = {}; PRAGMA user_version = {}", kSchema,
+                  TotalsTriggers(), NamesTriggers(), kApplicationId, kVersion));
   transaction.commit();
 }
 

@@ -22,8 +22,8 @@ std::optional<Present> ReadPresent(const Timeline& timeline, Key application) {
                          });
   if (!present) return present;
   for (Identity& other : present->behind) {
-    const auto found = FindApplications(timeline, other.id, 0);
-    other = found.empty() ? Identity{other.id, other.id} : static_cast<Identity>(found[0]);
+    const auto found = FindById(timeline, other.id);
+    other = found ? static_cast<Identity>(*found) : Identity{other.id, other.id};
   }
   return present;
 }

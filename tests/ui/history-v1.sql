@@ -15,6 +15,9 @@ CREATE TABLE applications(key INTEGER PRIMARY KEY AUTOINCREMENT, id UNIQUE, name
                           from_ms, until_ms);
 INSERT INTO applications VALUES(1,'app-0001','etl',1,1712204881473,1712204882581);
 INSERT INTO applications VALUES(2,'app-0002','notebook',2,1712204881473,1712204882581);
+CREATE TABLE names(name PRIMARY KEY) WITHOUT ROWID;
+INSERT INTO names VALUES('etl');
+INSERT INTO names VALUES('notebook');
 CREATE TABLE running(application INTEGER PRIMARY KEY, present);
 CREATE TABLE resources(key INTEGER PRIMARY KEY, name);
 CREATE TABLE frames(step_ms, summed, from_ms, until_ms, observed_ms, entries);
@@ -48,6 +51,7 @@ DELETE FROM sqlite_sequence;
 INSERT INTO sqlite_sequence VALUES('holders',2);
 INSERT INTO sqlite_sequence VALUES('applications',2);
 CREATE INDEX applications_by_holder ON applications(holder);
+CREATE INDEX applications_by_name ON applications(name, from_ms, until_ms);
 CREATE INDEX frames_by_time ON frames(step_ms, summed, from_ms);
 CREATE INDEX waits_by_application ON waits(application);
 CREATE INDEX waits_by_holder ON waits(holder, from_ms, until_ms);
@@ -63,4 +67,7 @@ CREATE INDEX reclaims_under_way ON reclaims(started_ms)
 CREATE TRIGGER reclaim_added AFTER INSERT ON reclaims BEGIN UPDATE reclaim_totals SET total = total + 1, done = done + (new.state = 'done'), unknown = unknown + new.out_of_sight, lost_bytes = lost_bytes + new.lost_bytes, killed_tasks = killed_tasks + new.killed_tasks; END;
 CREATE TRIGGER reclaim_changed AFTER UPDATE ON reclaims BEGIN UPDATE reclaim_totals SET total = total - 1, done = done - (old.state = 'done'), unknown = unknown - old.out_of_sight, lost_bytes = lost_bytes - old.lost_bytes, killed_tasks = killed_tasks - old.killed_tasks; UPDATE reclaim_totals SET total = total + 1, done = done + (new.state = 'done'), unknown = unknown + new.out_of_sight, lost_bytes = lost_bytes + new.lost_bytes, killed_tasks = killed_tasks + new.killed_tasks; END;
 CREATE TRIGGER reclaim_removed AFTER DELETE ON reclaims BEGIN UPDATE reclaim_totals SET total = total - 1, done = done - (old.state = 'done'), unknown = unknown - old.out_of_sight, lost_bytes = lost_bytes - old.lost_bytes, killed_tasks = killed_tasks - old.killed_tasks; END;
+CREATE TRIGGER application_added AFTER INSERT ON applications BEGIN INSERT INTO names SELECT new.name WHERE NOT EXISTS (SELECT 1 FROM names WHERE name = new.name); END;
+CREATE TRIGGER application_renamed AFTER UPDATE OF name ON applications BEGIN DELETE FROM names WHERE name = old.name AND NOT EXISTS (SELECT 1 FROM applications WHERE name = old.name); INSERT INTO names SELECT new.name WHERE NOT EXISTS (SELECT 1 FROM names WHERE name = new.name); END;
+CREATE TRIGGER application_removed AFTER DELETE ON applications BEGIN DELETE FROM names WHERE name = old.name AND NOT EXISTS (SELECT 1 FROM applications WHERE name = old.name); END;
 COMMIT;

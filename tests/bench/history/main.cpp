@@ -218,6 +218,7 @@ bool Measure(const std::string& folder) {
                              "/api/holdings?user=user-0&since=90d&by=application",
                              "/api/applications?user=user-0",
                              "/api/applications?search=nothing-has-this",
+                             "/api/applications?search=shell-7777",
                              "/api/usage?since=7d",
                              "/api/usage?since=90d",
                              "/api/usage?since=90d&by=consumer",

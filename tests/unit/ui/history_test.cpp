@@ -272,6 +272,13 @@ TEST(Why, TellsOfTheControlsThatConcernIt) {
               ElementsAre(Field(&Control::until_ms, std::nullopt)));
 }
 
+std::vector<std::string> IdsOf(const Recording& history, const Recording::Parameters& query) {
+  const auto found = history.Ask<Applications>("applications", query).applications;
+  std::vector<std::string> ids(found.size());
+  std::ranges::transform(found, ids.begin(), &Application::id);
+  return ids;
+}
+
 TEST(Applications, AreFoundByAnyPartAndTextIsOnlyText) {
   Recording history;
   history.cluster.applications = {Running("100%", "o'brien", 1, 1, 0),
@@ -279,19 +286,45 @@ TEST(Applications, AreFoundByAnyPartAndTextIsOnlyText) {
   history.Keep(1s);
   history.cluster.applications[0] = Running("b-1", "bob", 1, 1, 0);
   history.Keep(1s);
-  const auto ids = [&](const Recording::Parameters& query) {
-    std::vector<std::string> found;
-    for (const auto& each : history.Ask<Applications>("applications", query).applications) {
-      found.push_back(each.id);
-    }
-    return found;
-  };
-  EXPECT_THAT(ids({{"search", "%"}}), ElementsAre("100%"));
-  EXPECT_THAT(ids({{"search", "b_"}}), ElementsAre("B_1"));
-  EXPECT_THAT(ids({{"search", "'B"}, {"state", "ended"}}), ElementsAre("100%"));
-  EXPECT_THAT(ids({{"user", "bob"}, {"state", "running"}}), ElementsAre("b-1", "B_1"));
-  EXPECT_THAT(ids({{"rows", "1"}}), ElementsAre("b-1"));
+  EXPECT_THAT(IdsOf(history, {{"search", "%"}}), ElementsAre("100%"));
+  EXPECT_THAT(IdsOf(history, {{"search", "b_"}}), ElementsAre("B_1"));
+  EXPECT_THAT(IdsOf(history, {{"search", "'B"}, {"state", "ended"}}), ElementsAre("100%"));
+  EXPECT_THAT(IdsOf(history, {{"user", "bob"}, {"state", "running"}}), ElementsAre("b-1", "B_1"));
+  EXPECT_THAT(IdsOf(history, {{"rows", "1"}}), ElementsAre("b-1"));
   EXPECT_EQ(history.Get("why", {{"application", "' OR 1 --"}}).status, 404);
+}
+
+TEST(Applications, AreStillFoundBehindManyNewerOnes) {
+  Recording history;
+  history.cluster.applications = {Running("old", "olga", 1, 1, 0)};
+  history.Keep(1s);
+  history.cluster.applications[0].application.name = "renamed job";
+  history.Keep(1s);
+  ASSERT_TRUE(history.store.Write(
+      [](Database& database) { database.Run("UPDATE sqlite_sequence SET seq = 1000000"); }));
+  history.cluster.applications = {Running("new", "nina", 1, 1, 0)};
+  history.Keep(1s);
+  for (const char* text : {"old", "NAMED", "lga"}) {
+    EXPECT_THAT(IdsOf(history, {{"search", text}}), ElementsAre("old")) << text;
+  }
+  EXPECT_THAT(IdsOf(history, {{"search", "job"}}), ElementsAre("new", "old"));
+  EXPECT_TRUE(history.Ask<Applications>("applications", {{"search", "job"}, {"rows", "1"}}).more);
+  EXPECT_EQ(history.Number("SELECT count(*) FROM names"), 2);
+}
+
+TEST(Why, TellsNamesakesApartByThePeriodAndKnowsALongName) {
+  const std::string name(300, 'n');
+  Recording history;
+  for (const char* id : {"first", "second", "third"}) {
+    history.cluster.applications = {Running(id, "alice", 1, 1, 0)};
+    history.cluster.applications[0].application.name = name;
+    history.Keep(10min, 1min);
+  }
+  EXPECT_THAT(history.Ask<Why>("why", {{"application", name}}).matches, SizeIs(3));
+  const auto why =
+      history.Ask<Why>("why", {{"application", name}, {"since", "18m"}, {"until", "12m"}});
+  ASSERT_TRUE(why.application);
+  EXPECT_EQ(why.application->id, "second");
 }
 
 TEST(Retention, RemovesWhatIsOldAndUsesItsSpaceAgain) {
@@ -312,6 +345,8 @@ TEST(Retention, RemovesWhatIsOldAndUsesItsSpaceAgain) {
   EXPECT_EQ(history.State().ledger.lost_bytes, 121);
   EXPECT_EQ(history.State().history.since_ms, At(8h - 1min - 2h));
   EXPECT_EQ(history.Get("why", {{"application", "300"}}).status, 404);
+  EXPECT_EQ(history.Number("SELECT count(*) FROM names"),
+            history.Number("SELECT count(*) FROM applications"));
   EXPECT_THAT(history.Ask<Why>("why", {{"application", "always"}}).waits, SizeIs(1));
   // From 05:55, where the oldest lasting frame begins, to 07:59.
   EXPECT_EQ(history.Ask<Usage>("usage", {}).observed_ms, Millis(124min).count());
