@@ -7,8 +7,8 @@ namespace giveway::history {
 namespace {
 
 constexpr std::int64_t kMostChartSteps = 365;
-constexpr auto kChartSeconds = std::to_array<std::int64_t>(
-    {1, 2, 4, 12, 24, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10'800});
+constexpr auto kChartSeconds =
+    std::to_array<std::int64_t>({1, 2, 4, 12, 24, 60, 120, 300, 600, 900, 1800, 3600, 7200});
 
 // Hundredths are enough, and short in JSON.
 double Hundredths(double value) { return std::round(value * 100) / 100; }

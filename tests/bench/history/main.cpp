@@ -39,12 +39,6 @@ class Churn {
     for (const Kind& kind : kKinds) kinds_.insert(kinds_.end(), kind.count, &kind);
     cluster.applications.resize(kinds_.size());
     for (std::size_t place = 0; place < kinds_.size(); ++place) Replace(place);
-    for (int team = 0; team < 5; ++team) {
-      loans.consumers[fmt::format("teams/team-{}", team)][history::kLent] = 40'000;
-    }
-    for (std::size_t place = 0; place < kinds_.size(); place += 10) {
-      loans.applications[place][history::kBorrowed] = 4000;
-    }
   }
 
   // A reclaim is under way at one reading, and done at the next.
@@ -59,6 +53,14 @@ class Churn {
       const bool replaced = happens(kinds_[place]->life);
       if (replaced) Replace(place);
       if (replaced || happens(kinds_[place]->between_changes)) Change(place, replaced, now);
+    }
+    // As on a full cluster with no owners: everybody lends or borrows, by ever changing amounts.
+    const auto cores = static_cast<double>(1000 + Below(10'000));
+    for (std::size_t place = 0; place < kinds_.size(); ++place) {
+      const std::size_t side = place % 2 == 0 ? history::kLent : history::kBorrowed;
+      history::Measures& loan = loans.applications[place];
+      loan[side] = cores;
+      loan[side + 1] = cores * 4.096;
     }
   }
 

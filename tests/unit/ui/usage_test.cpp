@@ -101,6 +101,31 @@ TEST(Usage, TakesALoanFromTheNearestOwnerThatLends) {
               ElementsAre("lab/a 10/0/4", "guest 4/0/4", "lab/b 0/8/0"));
 }
 
+TEST(Usage, WithNoOwnersCountsLoansBetweenEqualUsers) {
+  World world(26);
+  world.snapshot.nodes[0].other_load = policy::Size(2);
+  World::Give(world.Add("etl", 9), 9);
+  World::Give(world.Add("report", 2), 2);
+  World::Give(world.Add("active", 1), 1).user = "alice";
+  world.Add("parked", 0).user = "alice";
+  // Each user's part of the 24 cores is 8. Each of alice's notebooks has half of hers.
+  EXPECT_THAT(CoreHours(HourOf(world, "user")),
+              ElementsAre("etl 18/0/10", "report 4/4/0", "alice 2/6/0"));
+  EXPECT_THAT(CoreHours(HourOf(world, "application")),
+              ElementsAre("etl 18/0/10", "report 4/4/0", "active 2/2/0", "parked 0/4/0"));
+}
+
+TEST(Usage, WithNoOwnersCountsOnlyWhatOthersHeldOfAPartByWeight) {
+  World world(20);
+  world.Join(World::Give(world.Add("etl", 2), 2), "production").weight = 3 * policy::kUnitWeight;
+  world.Join(World::Give(world.Add("model", 4), 4), "research");
+  world.Join(World::Give(world.Add("spare", 1), 1), "backfill").weight = 0;
+  world.settings.ungrouped.shares["absent"];
+  // The parts are 15, 5 and 0. Of the 11 that production leaves, 6 stay free.
+  EXPECT_THAT(CoreHours(HourOf(world, "consumer")),
+              ElementsAre("research 8/0/3", "production 4/5/0", "backfill 2/0/2"));
+}
+
 TEST(Usage, CountsBorrowedSlotsApartFromWhatIsHeld) {
   World world(9);
   World::Give(world.Add("busy", 9, 4), 1, {.running_tasks = 7, .slots = 4}).work = {.pending_tasks =
