@@ -115,14 +115,16 @@ class Report {
   Sum& Others() { return others_ ? *others_ : others_.emplace(); }
 
   // Calls `visit(entry, group, part)`.
-  void ReadEntries(const auto& visit) {
+  void ReadEntries(const auto& visit, const std::function<bool(Key, Key)>& wanted = {}) {
     observed_ms_ = 0;
     Cover(timeline_.database, timeline_.Kept(span_), [&](const Frame& frame, double part) {
       observed_ms_ += static_cast<double>(frame.observed_ms) * part;
-      frame.ForEachEntry([&](const Entry& entry) {
-        const auto group = groups_.find(entry.holder);
-        if (group != groups_.end()) visit(entry, group->second, part);
-      });
+      frame.ForEachEntry(
+          [&](const Entry& entry) {
+            const auto group = groups_.find(entry.holder);
+            if (group != groups_.end()) visit(entry, group->second, part);
+          },
+          wanted);
     });
   }
 
@@ -161,6 +163,7 @@ class Report {
         place = ranks.size();
       }
       ranks[place - 1].first -= RankOf(entry.measures) * part;
+      AddTo(total_.measures, entry.measures, part);
     });
     const auto shown = ranks.begin() + std::min(query_.rows, std::ssize(ranks));
     std::ranges::nth_element(ranks, shown);
@@ -171,12 +174,15 @@ class Report {
       (rank < shown ? lines_.back().sum : Others()).applications += key != 0 ? 1 : 0;
       total_.applications += key != 0 ? 1 : 0;
     }
-    ReadEntries([&](const Entry& entry, int /*group*/, double part) {
-      const std::uint32_t place = places[entry.application];
-      AddTo((place == 0 ? Others() : lines_[place - 1].sum).measures, entry.measures, part);
-    });
-    for (const Line& line : lines_) AddTo(total_.measures, line.sum.measures);
-    if (others_) AddTo(total_.measures, others_->measures);
+    ReadEntries(
+        [&](const Entry& entry, int /*group*/, double part) {
+          AddTo(lines_[places[entry.application] - 1].sum.measures, entry.measures, part);
+        },
+        [&](Key application, Key /*holder*/) { return places[application] != 0; });
+    if (!others_) return;
+    Measures& rest = others_->measures = total_.measures;
+    for (const Line& line : lines_) AddTo(rest, line.sum.measures, -1);
+    for (double& measure : rest) measure = std::max(measure, 0.0);
   }
 
   const Timeline& timeline_;
