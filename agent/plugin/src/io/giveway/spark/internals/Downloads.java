@@ -24,10 +24,11 @@ final class Downloads {
   private final List<String> names;
   private final FileChannel out;
   private final long[] ends;
-  private final CompletableFuture<long[]> done = new CompletableFuture<>();
+  final CompletableFuture<long[]> done = new CompletableFuture<>();
   private int received;
+  private long written;
 
-  private Downloads(List<String> names, FileChannel out) {
+  Downloads(List<String> names, FileChannel out) {
     this.names = names;
     this.out = out;
     ends = new long[names.size()];
@@ -65,7 +66,7 @@ final class Downloads {
   private Object part() {
     Object channel =
         Reflect.implement(SHUFFLE + "DownloadFileWritableChannel", (self, method, bytes) -> {
-          if (method.getName().equals("write")) return out.write((ByteBuffer) bytes[0]);
+          if (method.getName().equals("write")) return write((ByteBuffer) bytes[0]);
           return method.getName().equals("isOpen") ? Boolean.TRUE : null;
         });
     return Reflect.implement(SHUFFLE + "DownloadFile", (self, method, none) -> {
@@ -76,13 +77,28 @@ final class Downloads {
     });
   }
 
-  private synchronized void onBlock(String name) throws IOException {
+  /**
+   * After a fault, the rest is thrown away. An exception here would close the connection, which the
+   * executor's tasks use for their own fetches.
+   */
+  synchronized int write(ByteBuffer bytes) {
+    int count = bytes.remaining();
+    try {
+      while (bytes.hasRemaining() && !done.isDone()) written += out.write(bytes);
+    } catch (IOException fault) {
+      done.completeExceptionally(fault);
+    }
+    bytes.position(bytes.limit());
+    return count;
+  }
+
+  synchronized void onBlock(String name) {
     if (done.isDone()) return;
     if (!name.equals(names.get(received))) {
       fail("the shuffle service sent its blocks out of order");
       return;
     }
-    ends[received++] = out.position();
+    ends[received++] = written;
     if (received == ends.length) done.complete(ends);
   }
 
