@@ -3,6 +3,8 @@ package io.giveway.spark.common;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.NetworkInterface;
+import java.net.UnknownHostException;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.Set;
 import java.util.TreeSet;
@@ -15,6 +17,16 @@ public final class ThisHost {
 
   public static boolean isNamed(String host) {
     return NAMES.contains(host);
+  }
+
+  /** For a name that the machine does not know as its own, such as an alias. This may ask DNS. */
+  public static boolean hasAddressOf(String host) {
+    try {
+      return Arrays.stream(InetAddress.getAllByName(host))
+          .anyMatch(address -> NAMES.contains(address.getHostAddress()));
+    } catch (UnknownHostException unknown) {
+      return false;
+    }
   }
 
   private static Set<String> names() {

@@ -11,6 +11,7 @@ import io.giveway.spark.managers.Manager;
 import io.giveway.spark.slots.Arrivals;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -34,7 +35,7 @@ public final class Cordons {
   private final Events ordered = new Events();
   private final Arrivals arrivals;
   private final Fetches fetches;
-  private final Rescue rescue;
+  private final Rescues rescues;
   private final Map<String, String> hostOfExecutor = new ConcurrentHashMap<>();
   private volatile List<?> cordoned = Collections.emptyList();
   private volatile List<?> toLeave = Collections.emptyList();
@@ -48,7 +49,7 @@ public final class Cordons {
     spark = shared.spark;
     arrivals = new Arrivals(spark, shared.slots);
     fetches = new Fetches(shared);
-    rescue = new Rescue(fetches);
+    rescues = new Rescues(fetches);
   }
 
   /** Null for none. They hold for as long as the lease does. */
@@ -68,7 +69,7 @@ public final class Cordons {
 
   /** Whether it wants an executor for the sake of that data, even if it is idle. */
   public boolean needsPeer() {
-    return rescue.needsPeer() && isLeaving();
+    return rescues.needsPeer() && isLeaving();
   }
 
   /** This is known as soon as it registers, which is before the agent can name it. */
@@ -90,9 +91,10 @@ public final class Cordons {
         restMs = countAndRescue();
       } catch (InterruptedException stopped) {
         throw stopped;
-      } catch (Exception fault) {
+      } catch (Throwable fault) {
         if (spark.backend.isStopped()) return;
-        publish(Collections.emptyList());
+        rescues.stop();
+        publish(Collections.emptyList()); // an old count could call the host safe
         Background.report("care of cordoned hosts", fault);
       }
       ordered.await(seen, restMs);
@@ -116,7 +118,7 @@ public final class Cordons {
     long startMs = Background.nowMs();
     List<?> hosts = shared.lease.isRunning() ? cordoned : Collections.emptyList();
     if (hosts.isEmpty()) {
-      rescue.advance(Collections.emptyList(), startMs);
+      rescues.stop();
       publish(Collections.emptyList());
       return cordoned.isEmpty() ? LONGEST_REST_MS : COUNT_EVERY_MS;
     }
@@ -133,9 +135,9 @@ public final class Cordons {
     publish(counted);
     long restMs = Math.min(REST_PER_WORK * (Background.nowMs() - startMs), LONGEST_REST_MS);
 
-    boolean needed = rescue.needsPeer();
-    boolean more = rescue.advance(toRescue(served, executors.keySet()), Background.nowMs());
-    if (needed != rescue.needsPeer()) changed.signal();
+    boolean needed = rescues.needsPeer();
+    boolean more = rescues.advance(toRescue(served, executors.keySet()), Background.nowMs());
+    if (needed != rescues.needsPeer()) changed.signal();
     return more ? 0 : Math.max(restMs, COUNT_EVERY_MS);
   }
 
@@ -151,12 +153,14 @@ public final class Cordons {
     return served;
   }
 
-  /** A running executor's output is left to its drain. */
-  private List<Block> toRescue(List<Served> served, Set<String> running) {
-    List<Block> blocks = new ArrayList<>();
+  /** By host. A running executor's output is left to its drain. */
+  private Map<String, List<Block>> toRescue(List<Served> served, Set<String> running) {
+    Map<String, List<Block>> blocks = new HashMap<>();
     for (Served each : served) {
-      if (running.contains(each.executor) || !isToLeave(each.service.getHostString())) continue;
-      if (each.shuffle == null || !shared.settings.mapIdsRepeat) blocks.add(new Block(each));
+      String host = each.service.getHostString();
+      if (running.contains(each.executor) || !isToLeave(host)) continue;
+      if (each.shuffle != null && shared.settings.mapIdsRepeat) continue;
+      blocks.computeIfAbsent(host, name -> new ArrayList<>()).add(new Block(each));
     }
     return blocks;
   }
@@ -177,19 +181,24 @@ public final class Cordons {
         .with("parked_bytes", parked)
         .with("shuffle_bytes", shuffle)
         .with("readers", fetches.staleReaders(host))
-        .with("driver", ThisHost.isNamed(host))
+        .with("driver", isOwn(host))
         .with("failure_limit", manager.failureLimit(shared.settings, fetches.count() > 0))
-        .with("problem", problem(parked, shuffle));
+        .with("problem", problem(host, parked, shuffle));
   }
 
-  private String problem(long parked, long shuffle) {
+  private boolean isOwn(String host) {
+    return ThisHost.isNamed(host) ||
+        (manager.namesHostsAsSparkDoes() && ThisHost.hasAddressOf(host));
+  }
+
+  private String problem(String host, long parked, long shuffle) {
     if (shared.settings.shuffleServed && !manager.namesHostsAsSparkDoes()) {
       return "it uses a shuffle service, and its driver cannot tell on which nodes";
     }
     if (shuffle > 0 && shared.settings.mapIdsRepeat) {
       return "with spark.shuffle.useOldFetchProtocol, shuffle output cannot move";
     }
-    return parked + shuffle > 0 ? rescue.problem() : "";
+    return parked + shuffle > 0 ? rescues.problem(host) : "";
   }
 
   private void publish(List<Message> counted) {

@@ -49,13 +49,7 @@ final class Rescue {
 
   /** Does one slice of the work on what is `left`. False if there is none to do now. */
   boolean advance(List<Block> left, long nowMs) throws Exception {
-    if (left.isEmpty()) {
-      startAgain();
-      pauseMs = FIRST_PAUSE_MS;
-      resumeAtMs = null;
-      problem = "";
-    }
-    needsPeer = !left.isEmpty() && (resumeAtMs == null || nowMs >= resumeAtMs);
+    needsPeer = resumeAtMs == null || nowMs >= resumeAtMs;
     if (!needsPeer || peers.count() == 0) return false;
 
     List<Block> open = new ArrayList<>(left);
@@ -94,16 +88,12 @@ final class Rescue {
   }
 
   private void pause(String why, long nowMs) {
-    startAgain();
+    tried.clear();
+    failedPeers.clear();
+    failure = "";
     problem = why;
     needsPeer = false;
     resumeAtMs = nowMs + pauseMs;
     pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS);
-  }
-
-  private void startAgain() {
-    tried.clear();
-    failedPeers.clear();
-    failure = "";
   }
 }

@@ -32,15 +32,22 @@ final class Copier {
     List<Message> results = new ArrayList<>();
     long endMs = Background.nowMs() + SLICE_MS;
     for (Message copy : copies) {
-      Message result = copy.get("service") == null ? attempt(copy) : fetch(copy);
+      Message result = copy.get("service") == null ? attempt(copy) : fetch(copy, results.isEmpty());
       results.add(result);
       if (result.is("destination_failed") || Background.nowMs() > endMs) break;
     }
     return results;
   }
 
-  private Message fetch(Message copy) {
+  private Message fetch(Message copy, boolean first) {
     Message service = copy.part("service");
+    InetSocketAddress address =
+        InetSocketAddress.createUnresolved(service.text("host"), (int) service.number("port"));
+    Message unreachable = new Message()
+                              .with("problem", "the shuffle service is not there")
+                              .with("destination_failed", true);
+    // Spark's client tries a host that is off for minutes, and the application's drains would wait.
+    if (first && !Ports.answers(address)) return unreachable;
     try {
       if (copy.get("shuffle") == null) {
         blocks.fetch(copy.text("name"), (Class<?>) copy.get("class"), service);
@@ -50,12 +57,8 @@ final class Copier {
       }
       return new Message();
     } catch (IOException | RuntimeException fault) {
-      boolean reached = Ports.answers(
-          InetSocketAddress.createUnresolved(service.text("host"), (int) service.number("port")));
-      return new Message()
-          .with(
-              "problem", reached ? Background.describe(fault) : "the shuffle service is not there")
-          .with("destination_failed", !reached);
+      if (!Ports.answers(address)) return unreachable;
+      return new Message().with("problem", Background.describe(fault));
     }
   }
 

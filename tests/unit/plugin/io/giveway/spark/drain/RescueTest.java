@@ -14,8 +14,11 @@ import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
 final class RescueTest implements Rescue.Peers {
-  private final Rescue rescue = new Rescue(this);
+  private static final String HOST = "cordoned";
+
+  private final Rescues rescue = new Rescues(this);
   private final List<Block> left = new ArrayList<>();
+  private final List<Block> onDeadHost = new ArrayList<>();
   private final Map<String, Long> disks = new TreeMap<>();
   private final Set<String> broken = new HashSet<>(); // peers and blocks
   private final List<String> made = new ArrayList<>();
@@ -45,8 +48,9 @@ final class RescueTest implements Rescue.Peers {
     String peer = copy.room.executor;
     copies.forEach(each -> assertEquals(peer, each.room.executor));
     assertEquals(Copy.Place.PEER_DISK, copy.place);
-    if (broken.contains(peer) || broken.contains(copy.block.name)) {
-      copy.outcome = broken.contains(peer) ? Copy.Outcome.PEER_FAILED : Copy.Outcome.BLOCK_FAILED;
+    boolean unreachable = broken.contains(peer) || onDeadHost.contains(copy.block);
+    if (unreachable || broken.contains(copy.block.name)) {
+      copy.outcome = unreachable ? Copy.Outcome.PEER_FAILED : Copy.Outcome.BLOCK_FAILED;
       copy.problem = "no such file";
       return;
     }
@@ -63,7 +67,13 @@ final class RescueTest implements Rescue.Peers {
   }
 
   private void work() throws Exception {
-    for (int slices = 0; rescue.advance(left, nowMs); slices++) assertTrue(slices < 100);
+    for (int slices = 0; rescue.advance(byHost(), nowMs); slices++) assertTrue(slices < 100);
+  }
+
+  private Map<String, List<Block>> byHost() {
+    Map<String, List<Block>> all = new TreeMap<>(Map.of(HOST, left, "dead", onDeadHost));
+    all.values().removeIf(List::isEmpty);
+    return all;
   }
 
   @Test
@@ -90,7 +100,20 @@ final class RescueTest implements Rescue.Peers {
     broken.addAll(Arrays.asList("lost", "1"));
     work();
     assertEquals(Arrays.asList("b>2"), made);
-    assertEquals("executor 2 did not get lost: no such file", rescue.problem());
+    assertEquals("executor 2 did not get lost: no such file", rescue.problem(HOST));
+  }
+
+  @Test
+  void aHostThatDoesNotAnswerHoldsUpNoOther() throws Exception {
+    leave("lost", 100);
+    onDeadHost.add(left.remove(0));
+    leave("a", 10);
+    leave("b", 10);
+    disks.put("1", 1000L);
+    work();
+    assertEquals(Arrays.asList("a>1", "b>1"), made);
+    assertEquals("", rescue.problem(HOST));
+    assertEquals("executor 1 did not get lost: no such file", rescue.problem("dead"));
   }
 
   @Test
@@ -98,7 +121,7 @@ final class RescueTest implements Rescue.Peers {
     leave("a", 100);
     disks.put("1", 99L);
     work();
-    assertEquals("no executor on another host has room on its disk", rescue.problem());
+    assertEquals("no executor on another host has room on its disk", rescue.problem(HOST));
     assertFalse(rescue.needsPeer());
     nowMs += Rescue.FIRST_PAUSE_MS;
     work();
@@ -109,7 +132,7 @@ final class RescueTest implements Rescue.Peers {
     nowMs += Rescue.FIRST_PAUSE_MS;
     work();
     assertEquals(Arrays.asList("a>1"), made);
-    assertEquals("", rescue.problem());
+    assertEquals("", rescue.problem(HOST));
   }
 
   @Test
@@ -119,7 +142,7 @@ final class RescueTest implements Rescue.Peers {
     copiesLast = false;
     work();
     assertEquals(Arrays.asList("a>1"), made);
-    assertEquals("the copies that were made did not last", rescue.problem());
+    assertEquals("the copies that were made did not last", rescue.problem(HOST));
   }
 
   @Test
