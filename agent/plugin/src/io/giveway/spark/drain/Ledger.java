@@ -43,10 +43,11 @@ public final class Ledger {
             (reclaim.underWay() || reclaim.state() == Reclaim.State.DONE));
   }
 
-  /** Nothing but a hold keeps it from ending, or it has been ended. */
+  /** Its data has left its node. Any other drain may have parked some there. */
   synchronized boolean isEmptied(String executor) {
     return rows.stream().anyMatch(reclaim
-        -> reclaim.executor.equals(executor) && reclaim.readyForMs() != null &&
+        -> reclaim.executor.equals(executor) && reclaim.nodeLeaves &&
+            reclaim.readyForMs() != null &&
             (reclaim.underWay() || reclaim.state() == Reclaim.State.DONE));
   }
 

@@ -30,6 +30,17 @@ final class LedgerTest {
   }
 
   @Test
+  void anExecutorThatMayHaveParkedItsCacheHasNotLeftItsNode() {
+    order("parks").get(0).reach(Drain.Step.END);
+    Message leaves = new Message().with("executor", "leaves").with("node_leaves", true);
+    Reclaim leaving = ledger.open(Arrays.asList(leaves)).get(0);
+    assertFalse(ledger.isEmptied("leaves"));
+    leaving.reach(Drain.Step.HOLD);
+    assertTrue(ledger.isEmptied("leaves"));
+    assertFalse(ledger.isEmptied("parks"));
+  }
+
+  @Test
   void oldRowsGoButNeverOneUnderWay() {
     Reclaim slow = order("slow").get(0);
     for (int i = 0; i < 200; i++) {
