@@ -156,7 +156,7 @@ final class Drain {
     askedForRoom = true;
     redirectReaders();
     long endMs = spark.nowMs() + LOOK_FOR_A_PLACE_MS;
-    until(() -> spark.peerCount() == 0 || spark.nowMs() >= endMs);
+    until(() -> spark.peerCount() == 0 || isNeeded() || spark.nowMs() >= endMs);
     attempts.clear();
     failedPeers.clear();
     stalls = 0;

@@ -1,6 +1,7 @@
 package io.giveway.spark.drain;
 
 import io.giveway.spark.common.Background;
+import io.giveway.spark.common.Message;
 import io.giveway.spark.internals.Internals;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -35,7 +36,7 @@ final class NeededExecutors {
     List<String> there = new ArrayList<>();
     spark.backend.executors().forEach((id, executor) -> {
       if (executor.otherProfile) return;
-      int busy = spark.scheduler.runningTasks(id).isEmpty() ? 0 : 1;
+      int busy = isBusy(id) ? 1 : 0;
       look.executors++;
       look.busyExecutors += busy;
       if (shared.lease.isOnLeavingNode(id)) {
@@ -49,5 +50,12 @@ final class NeededExecutors {
     there.sort(Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder()));
     int wanted = Math.min(spark.allocation.demand(), shared.settings.maxExecutors);
     return there.subList(0, Math.min(there.size(), wanted));
+  }
+
+  /** A streaming receiver's task never ends, so it is no sign of progress. */
+  private boolean isBusy(String executor) {
+    Message stored = shared.executors.statistics(executor);
+    long receivers = stored == null ? 0 : stored.number("receivers");
+    return shared.spark.scheduler.runningTasks(executor).size() > receivers;
   }
 }

@@ -5,7 +5,8 @@ package io.giveway.spark.drain;
  * cannot foresee every quota, exclusion or refusal that keeps it from working elsewhere.
  */
 final class Stall {
-  static final long AFTER_MS = 30_000;
+  private static final long AFTER_MS = 30_000;
+  private static final long AT_THE_LATEST_MS = 120_000;
   // Nobody asks while no executor is withheld.
   private static final long LONGEST_GAP_MS = 10_000;
 
@@ -20,23 +21,24 @@ final class Stall {
 
   private Look last;
   private long lastMs;
-  private long progressMs;
+  private long waitingSinceMs;
+  private long registrationMs;
   private boolean stalled;
 
   /**
-   * True from then until a peer comes or works, so that only the first job has to wait. Each new
-   * executor counts as progress: the manager may have to fill the host before it looks elsewhere.
+   * True from then until a peer comes or works, so that only the first job has to wait. New
+   * executors put it off for a while: the manager may have to fill the host before it looks
+   * elsewhere.
    */
   boolean isShownBy(Look look, long nowMs) {
-    boolean fresh = last == null || nowMs - lastMs > LONGEST_GAP_MS;
-    if (fresh || look.peers > last.peers || look.busyPeers > 0) stalled = false;
-    if (fresh || look.peers > last.peers || look.executors > last.executors || !look.tasksWait ||
-        look.busyExecutors > 0) {
-      progressMs = nowMs;
-    }
+    boolean afresh = last == null || nowMs - lastMs > LONGEST_GAP_MS || look.peers > last.peers;
+    if (afresh || look.busyPeers > 0) stalled = false;
+    if (afresh || !look.tasksWait || look.busyExecutors > 0) waitingSinceMs = nowMs;
+    if (afresh || look.executors > last.executors) registrationMs = nowMs;
     last = look;
     lastMs = nowMs;
-    stalled |= nowMs - progressMs >= AFTER_MS;
+    stalled |= nowMs - Math.max(waitingSinceMs, registrationMs) >= AFTER_MS ||
+        nowMs - waitingSinceMs >= AT_THE_LATEST_MS;
     return stalled;
   }
 }

@@ -56,6 +56,20 @@ final class CordonTest {
     assertEquals(Arrays.asList(0, 0, 1), seen);
   }
 
+  @Test
+  void itWorksAgainEvenWhileItsDataAwaitsRoom() {
+    spark.cache(100);
+    spark.peerRoom.put("2", 1L);
+    spark.in(Step.AWAIT_ROOM, () -> spark.needed = true);
+    spark.at(2_000, () -> {
+      seen.add(spark.withheld);
+      spark.needed = false;
+      spark.peerRoom.put("2", 1000L);
+    });
+    spark.expectEnd();
+    assertEquals(Arrays.asList(0), seen);
+  }
+
   @ParameterizedTest
   @EnumSource(Step.class)
   void itIsCalledOffInEveryStepWhenTheCordonIsLifted(Step step) {

@@ -45,8 +45,11 @@ final class StallTest {
   }
 
   @Test
-  void norIsTheTimeInWhichTheManagerFillsTheHost() {
-    for (; withheld < 10; withheld++) assertFalse(after(20));
+  void theManagerHasTwoMinutesToFillTheHost() {
+    for (; withheld <= 6; withheld++) assertFalse(after(20));
+    assertTrue(after(1));
+    withheld++;
+    assertTrue(after(1));
   }
 
   @Test
