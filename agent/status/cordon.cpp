@@ -111,9 +111,8 @@ class RemainderFinder {
     if (!application_.fixed.empty())
       return "it can be neither seen nor moved: " + application_.fixed;
     if (snapshot::CordonedHosts(input_.snapshot).empty()) return "it does not report in a pause";
-    return "its driver has not reported on the cordon; if that lasts, its agent or its plugin is "
-           "of "
-           "the first release";
+    return "its driver has not reported on the cordon; if that lasts, its log has a warning from "
+           "Giveway, or its agent or its plugin is of the first release";
   }
 
   void ExplainReported() {
@@ -194,6 +193,15 @@ std::string WhyNotSafe(const Reading& reading, const std::string& host) {
   return "";
 }
 
+// A standalone master says where its drivers run, but not whose they are. One may have no
+// application yet, or none any more.
+bool RunsADriver(const snapshot::DecisionInput& input, const std::string& host) {
+  return input.manager == config::ManagerKind::kStandalone &&
+         std::ranges::any_of(input.snapshot.nodes, [&](const policy::Node& node) {
+           return node.host == host && node.other_load.memory_mib > 0;
+         });
+}
+
 std::string HowToClose(const snapshot::DecisionInput& input, const std::string& host) {
   const std::vector<policy::Application>& applications = input.snapshot.applications;
   const bool open = std::ranges::any_of(input.snapshot.nodes, [&](const policy::Node& node) {
@@ -236,6 +244,8 @@ CordonRow DescribeCordon(const Reading& reading, const std::string& host) {
       row.applications, [](const Remainder& left) { return !left.obstacles.empty(); });
   if (why_not.empty() && in_the_way > 0)
     why_not = "it waits for " + Count(in_the_way, "application");
+  if (why_not.empty() && RunsADriver(reading.input, host))
+    why_not = "the master runs a driver there, which cannot move";
   row.safe = why_not.empty();
   row.sentence = row.safe ? host + " can be switched off without loss."
                           : fmt::format("{} cannot be switched off yet: {}.", host, why_not);

@@ -175,6 +175,15 @@ TEST_F(ACordon, ShowsWhatItCannotSeeAsUnknown) {
   EXPECT_FALSE(Row().applications[0].cache_bytes);
 }
 
+TEST_F(ACordon, WaitsForADriverThatHasNoApplicationYet) {
+  world.snapshot.nodes[0].other_load = policy::Size(1);
+  EXPECT_TRUE(Row().safe);
+  world.snapshot.nodes[1].other_load = policy::Size(1);
+  EXPECT_THAT(Row().sentence, HasSubstr("the master runs a driver there"));
+  manager = config::ManagerKind::kKubernetes;  // where that load is any other pod
+  EXPECT_TRUE(Row().safe);
+}
+
 TEST_F(ACordon, IsSafeOnlyWhenNothingWouldBeLost) {
   policy::Application& application = AddMoved("a", 1);
   EXPECT_TRUE(Row().safe);
