@@ -56,22 +56,31 @@ def test_a_busy_job_leaves_with_all_of_its_data(two_hosts):
 
 
 @pytest.mark.parametrize("spark_home", ["OLDEST"], indirect=True)
-def test_a_parked_notebook_gets_an_executor_to_fetch_its_data(two_hosts):
+def test_two_notebooks_leave_through_the_one_executor_that_fits_elsewhere(two_hosts):
+    """One is parked, and needs an executor to fetch its data. The other has its own there."""
     notebook = two_hosts.submit("notebook", leaving.ONE_EXECUTOR)
     answers = leaving.keep_data(notebook)
     answers["table"] = notebook.run("cache_table", label="table", partitions=2)
     answers["wide"] = notebook.run("drain_workloads.wide_shuffle", label="wide")
     park_everything(notebook)
+    neighbour = two_hosts.submit("neighbour", leaving.ONE_EXECUTOR)
+    neighbours_answers = leaving.keep_data(neighbour)
+    assert list(two_hosts.hosts(neighbour).values()) == [HOST]
 
     cordon = Cordon(notebook, HOST)
     cordon.wait_until_safe()
+    waited_for = {
+        left["id"] for row in cordon.rows() for left in row["applications"] if left["obstacles"]
+    }
+    assert waited_for == {notebook.id, neighbour.id}
     assert cordon.most("parked_bytes") > 8 << 20
     assert cordon.most("shuffle_bytes") > 6000
     two_hosts.switch_off(HOST)
-    leaving.assert_no_task_runs_again(notebook, answers)
-    assert_nothing_was_lost(notebook)
-    # No reader was sent to the host first.
-    assert "Failed to fetch" not in two_hosts.executor_logs(notebook)
+    for application, expected in [(neighbour, neighbours_answers), (notebook, answers)]:
+        leaving.assert_no_task_runs_again(application, expected)
+        assert_nothing_was_lost(application)
+        # No reader was sent to the host first.
+        assert "Failed to fetch" not in two_hosts.executor_logs(application)
 
 
 @pytest.mark.parametrize("spark_home", ["NEWEST"], indirect=True)
