@@ -1,5 +1,7 @@
 """The overview in states that are hard to tell truly or to lay out."""
 
+import getpass
+import re
 import subprocess
 
 from harness import processes
@@ -51,13 +53,31 @@ def test_it_says_what_is_unknown_or_amiss(page, stage, watch):
     stage.add("etl", "batch", holds=1, wanted=None)
     stage.publish()
     page.goto(ui.url)
-    expect(tile(page, "Waiting")).to_contain_text("1 of unknown demand")
+    expect(tile(page, "Waiting")).to_contain_text("1 other of unknown demand")
     expect(page.locator("#waiting")).to_have_text("None is known to wait.")
     expect(page.locator("#applications [data-title=Wants]")).to_have_text("unknown")
+    link(page.locator("#applications"), "etl").click()
+    expect(tile(page, "Waited")).to_contain_text("not counted while demand is unknown")
 
     stage.configure("[policy]\nresrve = 1")
     expect(page.locator("#controls")).to_contain_text("giveway.toml:2")
     expect(page.locator("#pulse .badge")).to_have_text("live")
+
+
+def test_an_idle_reserve_counts_in_shares_that_add_up(page, stage, watch):
+    stage.configure("[policy]\nreserve = 1")
+    ui = watch(stage)
+    stage.add("etl", "batch", holds=3, wanted=100)
+    stage.add("notebook", "alice", holds=1, wanted=0)
+    stage.publish()
+    page.goto(ui.url)
+    expect(page.locator("#applications [data-title=Share]")).to_have_text(["3", "1"])
+    # In cores, of which there are 8. Users are in the order of their names.
+    expect(page.locator("#consumers [data-title=Share]")).to_have_text(["2", "6"])
+    expect(page.locator("#keeping")).to_have_text("None is above its share.")
+    link(page.locator("#applications"), "notebook").click()
+    expect(page.locator("#present")).to_contain_text("Holds 1 executor, share 1, wants ")
+    expect(page.locator("#lanes .reading")).to_have_text("holds 2, share 2")
 
 
 def test_a_mean_is_not_shown_as_the_present(page, stage, watch):
@@ -138,6 +158,18 @@ def test_long_repeated_and_right_to_left_names(page, tmp_path, running, watch, s
     check_legible(page, screenshots / "scripts", PHONE_AND_DESK)
 
 
+def test_a_name_cannot_link_to_another_application(page, stage, watch):
+    ui = watch(stage)
+    notebook = stage.add("notebook", "alice", holds=0, wanted=2)
+    holder = stage.add(f"notebook (id {notebook.id})", "bob", holds=4, wanted=4, agent="none")
+    stage.publish()
+    page.goto(ui.url)
+    expect(page.locator("#waiting li p")).to_contain_text(f"{holder.name} (user bob, id ")
+    links = page.locator("#waiting li p a")
+    expect(links).to_have_text([holder.name])
+    expect(links).to_have_attribute("href", f"application?id={holder.id}")
+
+
 def test_every_page_shows_the_controls(page, stage, watch, screenshots):
     ui = watch(stage)
     etl = stage.add("etl", "batch", holds=4, wanted=100)
@@ -160,14 +192,18 @@ def test_every_page_shows_the_controls(page, stage, watch, screenshots):
         expect(page.locator("#controls .badge")).to_have_text(["paused", "protected"])
         expect(page.locator("#controls")).to_contain_text("<b>an incident</b>")
     expect(page.locator("#subject")).to_contain_text("protected")
+    expect(page.locator("#controls li").last).to_contain_text(f"{getpass.getuser()} set this at ")
+    until = page.locator("#events [data-title=Until]")
+    expect(until).to_have_text(["still in force"] * 2)
 
     control("resume")
     expect(page.locator("#controls .badge")).to_have_text(["protected"])
-    expect(page.locator("#events")).to_contain_text("an incident")
+    expect(page.locator("#events tbody tr").first).to_contain_text("an incident")
+    expect(until).to_have_text([re.compile(r"\d$"), "still in force"])
     control("cordon", stage.hosts[0], "--no-wait")
     page.goto(ui.url)
     expect(page.locator("#controls p")).to_contain_text("The agent of etl (user batch")
-    expect(page.locator("#hosts")).to_contain_text("cordoned")
+    expect(page.locator("#hosts")).to_contain_text("cordoned8 cores in use")
     check_legible(page, screenshots / "controls", PHONE_AND_DESK)
 
 

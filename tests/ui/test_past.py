@@ -2,6 +2,7 @@
 
 import csv
 import re
+from datetime import UTC, datetime
 
 import pytest
 from playwright.sync_api import expect
@@ -9,6 +10,13 @@ from playwright.sync_api import expect
 from ui.looks import PHONE_AND_DESK, button, check_legible, link, tile
 from ui.served import HOSTILE_NAMES, shown
 from ui.stage import Stage
+
+REFUSE_WHILE_BUSY = """() => {
+  const ask = window.fetch;
+  window.busy = true;
+  window.fetch = async (url, options) => window.busy && url.startsWith('api/') ?
+      Response.json({error: 'busy'}, {status: 503}) : ask(url, options);
+}"""
 
 
 @pytest.mark.core
@@ -140,6 +148,87 @@ def test_an_address_that_names_nothing_or_several(page, stage, watch):
     expect(page.get_by_role("alert")).to_be_hidden()
     page.goto(f"{ui.url}/application?id={kernels[0].id}&until=2020-01-01")
     expect(page.locator("#period")).to_contain_text("Nothing is recorded for this period.")
+    # The end is before the start of these pages' usual periods.
+    page.goto(f"{ui.url}/user?name=bob&until=2020-01-01")
+    expect(page.locator("#period")).to_contain_text("Nothing is recorded for this period.")
+    page.goto(f"{ui.url}/usage?until=2020-01-08")
+    expect(page.locator("#period")).to_contain_text("From 1 Jan 2020")
+
+
+def test_the_reader_keeps_their_place(page, stage, watch):
+    ui = watch(stage)
+    stage.add("etl", "batch", holds=4, wanted=4)
+    stage.publish()
+    page.set_viewport_size({"width": 360, "height": 600})
+    page.goto(f"{ui.url}/user?name=batch#got")
+    expect(page.locator("#got")).to_be_in_viewport()
+
+    page.evaluate(REFUSE_WHILE_BUSY)
+    expect(page.get_by_role("alert")).to_have_text("The history below is not up to date: busy.")
+    expect(page.locator("#got")).to_be_in_viewport()
+    page.evaluate("window.busy = false")
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_a_full_disk_is_told_and_leaves_the_present(page, stage, watch, namespace, tmp_path):
+    disk = tmp_path / "disk"
+    disk.mkdir()
+    inside, root = namespace(f"mount -t tmpfs -o size=16m none {disk}")
+    filler = root / disk.relative_to("/") / "filler"
+    ui = watch(stage, "--state-dir", disk / "state", before=inside)
+    stage.add("etl", "batch", holds=4, wanted=4, agent="none")
+    stage.publish()
+    page.goto(ui.url)
+    expect(page.locator("#lanes .reading")).to_have_text("holds 8, share 8")
+
+    with pytest.raises(OSError, match="No space"):
+        filler.write_bytes(bytes(17 << 20))
+    banner = page.get_by_role("alert")
+    expect(banner).to_have_text(re.compile(r"^Nothing is being recorded: [^\n]*full"))
+    stage.add("notebook", "alice", holds=0, wanted=2)
+    stage.publish()
+    link(page.locator("#waiting"), "notebook").click()
+    expect(page.locator("#present")).to_contain_text("Why it waits: etl (user batch")
+    expect(banner.locator("p")).to_contain_text(["Nothing is being recorded"])
+    expect(page.locator("#waits")).to_be_hidden()
+
+    filler.unlink()
+    expect(banner).to_be_hidden()
+    expect(page.locator("#waits")).to_contain_text("so far")
+    link(page.locator("#present"), "etl").click()
+    expect(page.locator("#events")).to_contain_text("gap the history could not be written")
+
+
+def test_lists_say_where_they_are_cut(page, stage, watch):
+    ui = watch(stage, interval=1)
+    for _ in range(1001):
+        stage.add("job", "batch", holds=0, wanted=1, agent="none")
+    stage.hosts.clear()
+    stage.publish()
+    page.goto(f"{ui.url}/user?name=batch")
+    expect(page.locator("#waits")).to_contain_text("The list has the newest 200.")
+
+    stage.actors.clear()
+    stage.publish()
+    expect(page.locator("#ended")).to_contain_text("The list has the newest 200.")
+    link(page, "Usage by application").click()
+    expect(page.locator("#usage")).to_contain_text("Only the 1,000 that held most are sorted")
+    expect(page.locator("#usage td.main b")).to_have_text(["All others", "Total"])
+    link(page, "Find an application").click()
+    expect(page.locator("#found")).to_contain_text("These are the newest 100.")
+
+
+def test_a_chart_s_dates_stay_right_when_summer_time_ends(page, stage, watch):
+    ui = watch(stage)
+    zone = {"timezoneId": "Europe/Berlin"}
+    page.context.new_cdp_session(page).send("Emulation.setTimezoneOverride", zone)
+    state = ui.state()
+    # A week from noon. The clocks go back on the 26th.
+    start = datetime(2025, 10, 23, 10, tzinfo=UTC).timestamp() * 1000
+    state["chart"] |= {"start_ms": start, "step_ms": 3_600_000, "capacity": [8] * 7 * 24}
+    page.route("**/state?*", lambda route: route.fulfill(json=state))
+    page.goto(ui.url)
+    expect(page.locator("#chart text.middle")).to_have_text([f"{n} Oct" for n in range(24, 31)])
 
 
 def test_names_stay_text_and_lead_to_their_pages(page, tmp_path, running, watch):

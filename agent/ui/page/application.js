@@ -11,9 +11,18 @@ import {period} from './period.js';
 import {lifeBadge, recordedTable} from './recorded.js';
 import {get, start} from './shell.js';
 
-async function load() {
-  const why = await get('api/why', {application: chosen('id'), ...period(''), rows: ROWS});
-  return {why, chart: why.application && await loadChart({application: why.application.id}, why)};
+const rowOf = (cluster, id) => cluster?.applications.find((row) => row.id === id);
+
+async function load({cluster, history, seen_at_ms}) {
+  try {
+    const why = await get('api/why', {application: chosen('id'), ...period(''), rows: ROWS});
+    return {why, chart: why.application && await loadChart({application: why.application.id}, why)};
+  } catch (error) {
+    // One that began after the recording stopped has only a present.
+    const row = history.problem && error.status > 400 && rowOf(cluster, chosen('id'));
+    if (!row) throw error;
+    return {unrecorded: {...row, last_seen_ms: seen_at_ms}};
+  }
 }
 
 function present(application, row) {
@@ -29,16 +38,9 @@ function present(application, row) {
   ];
 }
 
-function render({loaded, live}) {
-  const {application, matches, more_matches} = loaded.why;
-  document.getElementById('past').hidden = !application;
-  if (!application) {
-    show('subject', html.h2('Several applications are named ', name(chosen('id'))));
-    show('present', recordedTable(matches, live), more_matches && note('These are the newest.'));
-    return;
-  }
-  const {id, user, consumer} = application;
-  const row = live?.applications.find((each) => each.id === id);
+function showPresent(application, live) {
+  const {id, user, consumer, first_seen_ms} = application;
+  const row = rowOf(live, id);
   setTitle(application.name);
   show(
       'subject',
@@ -47,15 +49,29 @@ function render({loaded, live}) {
           controlMark(live, 'protect', id)),
       note(
           'User ', userLink(user), consumer && [' · consumer ', name(consumer)], ' · id ', name(id),
-          ` · first seen ${moment(application.first_seen_ms)}`,
+          first_seen_ms && ` · first seen ${moment(first_seen_ms)}`,
           row && [' · ', html.span({class: 'unbroken'}, 'agent ', agentBadge(row))]));
   show('present', present(application, row));
-  show('tiles', pastTiles(loaded.why));
+}
+
+function render({loaded, live}) {
+  const {why, unrecorded} = loaded;
+  document.getElementById('past').hidden = !why?.application;
+  if (unrecorded) return showPresent(unrecorded, live);
+  if (!why.application) {
+    show('subject', html.h2('Several applications are named ', name(chosen('id'))));
+    show(
+        'present', recordedTable(why.matches, live),
+        why.more_matches && note('These are the newest.'));
+    return;
+  }
+  showPresent(why.application, live);
+  show('tiles', pastTiles(why, [rowOf(live, why.application.id)].filter(Boolean)));
   showPast(loaded, {usual: '', live});
 }
 
 start({
   load,
-  named: ({loaded}) => [...namedInPast(loaded), ...loaded.why.matches],
+  named: ({loaded}) => loaded.why ? [...namedInPast(loaded), ...loaded.why.matches] : [],
   render,
 });

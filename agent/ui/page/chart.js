@@ -13,7 +13,8 @@ const MARGIN = {
 };
 const LANE_HEIGHT = 100;
 const FEWEST_STEPS = 30;
-const DAY_MS = 86400000;
+const HOUR_MS = 3600000;
+const DAY_MS = 24 * HOUR_MS;
 const TICKS_MS = [
   ...[1, 2, 5, 10, 15, 30].map((seconds) => seconds * 1000),
   ...[1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720].map((minutes) => minutes * 60000),
@@ -75,11 +76,14 @@ function valueTicks(most, unit, y, right) {
 
 function timeTicks(start, end, xOfTime, width) {
   const every = TICKS_MS.find((ms) => (end - start) / ms < width / 90) ?? (end - start) / 2;
-  const zone = new Date(start).getTimezoneOffset() * 60000;
+  const zoneAt = (time) => new Date(time).getTimezoneOffset() * 60000;
+  const zone = zoneAt(start);
   const ticks = [];
-  for (let time = Math.ceil((start - zone) / every) * every + zone; time < end; time += every) {
+  for (let even = Math.ceil((start - zone) / every) * every + zone; even < end; even += every) {
+    // Once summer time has ended, an even step would fall on the day before.
+    const time = every > HOUR_MS ? even - zone + zoneAt(even) : even;
     const place = {class: 'middle', x: xOfTime(time).toFixed(1), y: HEIGHT - 5};
-    const isDate = every >= DAY_MS || (time - zone) % DAY_MS === 0;
+    const isDate = every >= DAY_MS || (time - zoneAt(time)) % DAY_MS === 0;
     const label = (isDate ? day : every < 60000 ? clock : minute)(time);
     if (place.x < width - 28) ticks.push(svg.text(place, label));
   }
@@ -213,6 +217,7 @@ export function showChart(chart, options) {
 
   show('chart', plot(chart, frame));
   const keys = {share: 'share', beyond: 'beyond it', missing: 'short of it', mark: 'reclaim'};
+  if (chart.gaps.length) keys.gap = 'not recorded';
   const when = cursor === null ? 'now' :
                                  `on average in the ${duration(chart.step_ms)} from ${
                                      moment(chart.start_ms + cursor * chart.step_ms)}`;

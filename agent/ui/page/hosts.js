@@ -10,15 +10,16 @@ const HOSTS = 8;
 function host({host, capacity, used, health}, cluster, resource) {
   const [whole, part] = [capacity[resource] ?? 0, used[resource] ?? 0];
   const unit = unitOf(resource, whole);
+  // Its capacity counts as no more than it still runs, so it would look full to the last.
+  const cordoned = hasControl(cluster, 'cordon', host);
+  const use = cordoned ? `${unit.name} in use` : `of ${number(whole / unit.size)} ${unit.name}`;
   return html.li(
       {class: health?.problem ? 'down' : '', 'data-key': host},
       html.div(
           name(host), controlMark(cluster, 'cordon', host),
           health && (health.problem ? badge('bad', 'sidecar down') : badge('good', 'sidecar up'))),
-      meter(part, whole),
-      note(
-          `${number(part / unit.size)} of ${number(whole / unit.size)} ${unit.name}`,
-          health?.version && `, sidecar ${health.version}`),
+      !cordoned && meter(part, whole),
+      note(`${number(part / unit.size)} ${use}`, health?.version && `, sidecar ${health.version}`),
       health?.problem && html.p({class: 'bad'}, sentence(health.problem)));
 }
 

@@ -39,18 +39,28 @@ const RUN = new RegExp(`(${RIGHT_TO_LEFT}(?:[^,;:()\\p{sc=Latn}]*${RIGHT_TO_LEFT
 // Left alone, such words would draw the numbers and commas beside them into their own direction.
 const isolated = (text) => text.split(RUN).map((part, at) => at % 2 ? html.bdi(part) : part);
 
-// One of the server's, in which each "etl (user alice, id app-7)" becomes a link.
+const ID = /(?<=\(id |, id )([^\s()]+)(?=\))/g;
+
+// Where the link for the id at `index` begins, and its label: the name, if that stands before it.
+function mention(text, id, index) {
+  const {name: title, user} = known.get(id) ?? {};
+  const leads = title ? [`${title} (user ${user}, id `, `${title} (id `] : [];
+  const lead = leads.find((each) => text.endsWith(each, index));
+  return lead ? [index - lead.length, title] : [index, id];
+}
+
+// One of the server's, in which each "etl (user alice, id app-7)" becomes a link. It is read from
+// its end, so that what looks like an id within a name is passed over.
 export function sentence(text) {
   const parts = [];
-  let done = 0;
-  for (const {1: id, index} of text.matchAll(/(?<=\(id |, id )([^\s()]+)(?=\))/g)) {
-    const title = known.get(id)?.name;
-    const found = title ? text.lastIndexOf(`${title} (`, index) : -1;
-    const [start, label] = found >= done ? [found, title] : [index, id];
-    parts.push(isolated(text.slice(done, start)), link(id, label));
-    done = start + label.length;
+  let rest = text;
+  for (const {1: id, index} of [...text.matchAll(ID)].reverse()) {
+    if (index >= rest.length) continue;
+    const [start, label] = mention(text, id, index);
+    parts.unshift(link(id, label), isolated(rest.slice(start + label.length)));
+    rest = rest.slice(0, start);
   }
-  return [parts, isolated(text.slice(done))];
+  return [isolated(rest), parts];
 }
 
 const MOST_LISTED = 5;

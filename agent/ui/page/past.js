@@ -24,23 +24,29 @@ export const namedInPast = ({why, chart}) =>
     [...why.waits.flatMap((wait) => [wait.application, ...wait.behind]), ...namedInLedger(why.gave),
      ...namedInLedger(why.got), ...(chart ? namedInChart(chart) : [])];
 
-export const pastTiles = ({waited_ms, short_ms, gave, got}) =>
-    [tile(
-         'Waited for more', duration(waited_ms),
-         short_ms > 0 && `${duration(short_ms)} below share or with no executor`,
-         {tone: short_ms ? 'warn' : '', href: '#waits'}),
-     reclaimsTile('Gave', gave, {href: '#gave'}),
-     reclaimsTile('Got', got, {href: '#got', loser: 'donors'})];
+// `running` has the present rows of the applications that `why` is about.
+export function pastTiles({waited_ms, short_ms, gave, got}, running) {
+  const details = [
+    short_ms > 0 && `${duration(short_ms)} below share or with no executor`,
+    running.some((row) => row.wanted === null) && 'not counted while demand is unknown',
+  ];
+  return [
+    tile(
+        'Waited for more', duration(waited_ms), details.filter(Boolean).join('; '),
+        {tone: short_ms ? 'warn' : '', href: '#waits'}),
+    reclaimsTile('Gave', gave, {href: '#gave'}),
+    reclaimsTile('Got', got, {href: '#got', loser: 'donors'}),
+  ];
+}
 
-function showWaits({application, waits, more_waits, causes, history}) {
+function showWaits({application, waits, more_waits, causes}, live) {
   const wanted = (wait) => wait.wanted === null ? 'unknown' : number(wait.wanted);
   const columns = [
     {title: 'From', cell: (wait) => moment(wait.from_ms)},
     {
       title: 'For',
       cell: (wait) =>
-          [duration(wait.waited_ms),
-           wait.ongoing && history.live && [' ', badge('plain', 'so far')]]
+          [duration(wait.waited_ms), wait.ongoing && live && [' ', badge('plain', 'so far')]]
     },
     !application &&
         {title: 'Application', class: 'text', cell: (wait) => applicationLink(wait.application.id)},
@@ -79,8 +85,8 @@ export function showPast({why, chart}, {usual, live, stacked = false, choices}) 
     show('choices', choices, choice('resource', chart.resources, chart.resource));
     showChart(chart, {stacked, marks, live});
   }
-  showWaits(why);
+  showWaits(why, live);
   showLedger('gave', why.gave);
   showLedger('got', why.got);
-  showEvents(why);
+  showEvents(why, live);
 }

@@ -9,7 +9,11 @@ const PERIODS = ['1h', '24h', '7d', '30d', '90d'];
 const EVENTS = 6;
 
 // `usual` is the period of an address that names none. Empty, it is all that was recorded.
-export const period = (usual) => ({since: chosen('since') || usual, until: chosen('until')});
+export function period(usual) {
+  const until = chosen('until');
+  // It counts back from now, so it might begin after an end that was chosen.
+  return {since: chosen('since') || (until ? '' : usual), until};
+}
 
 export function showPeriod(usual, {since_ms, until_ms, history, gaps}) {
   const {since, until} = period(usual);
@@ -30,14 +34,12 @@ export const storageNote = ({lasting}) =>
     !lasting && [' A restart clears this history, as there is no ', html.code('--state-dir'), '.'];
 
 // Controls and gaps, the newest first.
-export function showEvents({controls = [], gaps}) {
+export function showEvents({controls = [], gaps, history}, live) {
+  const unended = live && history.live ? 'still in force' : 'not seen to end';
   const rows = [...controls, ...gaps].sort((a, b) => b.from_ms - a.from_ms);
   const columns = [
     {title: 'From', cell: (row) => moment(row.from_ms)},
-    {
-      title: 'Until',
-      cell: (row) => row.until_ms === null ? 'not seen to end' : moment(row.until_ms)
-    },
+    {title: 'Until', cell: (row) => row.until_ms === null ? unended : moment(row.until_ms)},
     {
       title: 'What',
       class: 'prose',

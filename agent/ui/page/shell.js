@@ -15,19 +15,19 @@ const PAGES = {
   Usage: 'usage',
   'Find an application': 'find'
 };
-
-class Refusal extends Error {}
+const BUSY = 503;
 
 const hasPeriod = () => chosen('since') || chosen('until');
 
+// If the server refuses, the error has its `status`.
 export async function get(path, values) {
   const reply = await fetch(address(path, values), {signal: AbortSignal.timeout(PATIENCE_MS)});
   const body = await reply.json();
-  if (!reply.ok) throw new Refusal(body.error);
+  if (!reply.ok) throw Object.assign(new Error(body.error), {status: reply.status});
   return body;
 }
 
-function showFrame({state, unreachable, refusal}) {
+function showFrame({state, loaded, unreachable, refusal}) {
   const age = state?.cluster && ` The cluster was last seen at ${moment(state.seen_at_ms)}.`;
   const problem = unreachable ?
       [html.b('giveway ui does not answer.'), age] :
@@ -35,9 +35,10 @@ function showFrame({state, unreachable, refusal}) {
   const wayOut = hasPeriod() &&
       html.button({class: 'more', 'data-choose': 'since', value: ''}, 'Use the usual period');
   const unrecorded = state?.history.problem;
+  const refused = loaded ? 'The history below is not up to date: ' : 'This cannot be shown: ';
   const lines = [
     problem, unrecorded && [html.b('Nothing is being recorded: '), sentence(unrecorded), '.'],
-    refusal && [html.b('This cannot be shown: '), sentence(refusal), '. ', wayOut]
+    refusal && [html.b(refused), sentence(refusal), '. ', !loaded && wayOut]
   ];
   show('problem', lines.map((line) => line && html.p(line)));
   show(
@@ -64,14 +65,19 @@ function buildFrame() {
       html.footer(html.span({id: 'release'}), ' ', html.a({href: 'metrics'}, 'metrics')));
 }
 
-// `stateQuery()` gives the parameters of /state, and `load()` whatever else the page asks for.
+// The browser tries this itself, but before there is anything to scroll.
+function scrollToPlace() {
+  if (history.state?.scrollY) return scrollTo(0, history.state.scrollY);
+  document.getElementById(location.hash.slice(1))?.scrollIntoView();
+}
+
+// `stateQuery()` gives the parameters of /state, and `load(state)` whatever else the page needs.
 // `named` lists the applications that the page mentions, and `render` shows it. Both are given the
 // `state`, what was `loaded`, and `live`: the cluster, if that is how it is now.
 export function start({stateQuery = () => ({rows: 0}), load, named, render}) {
   const seen = {state: null, loaded: null, unreachable: false, refusal: ''};
   let [newestRequest, timer, nextLoadAt] = [0, 0, 0];
-  // The browser would scroll back before there is anything to scroll.
-  let scrolledTo = history.state?.scrollY;
+  let isFirstRender = true;
 
   function draw() {
     const {state, loaded, unreachable} = seen;
@@ -86,17 +92,17 @@ export function start({stateQuery = () => ({rows: 0}), load, named, render}) {
     main.classList.toggle('refused', !ready);
     if (!ready) return;
     render(content);
-    if (scrolledTo) scrollTo(0, scrolledTo);
-    scrolledTo = 0;
+    if (isFirstRender) scrollToPlace();
+    isFirstRender = false;
   }
 
   async function ask() {
     const state = await get('state', stateQuery());
     const began = performance.now();
     if (!load || began < nextLoadAt) return {state};
-    const answer = await load().then((loaded) => ({loaded, refusal: ''}), (error) => {
-      if (error instanceof Refusal) return {loaded: null, refusal: error.message};
-      throw error;
+    const answer = await load(state).then((loaded) => ({loaded, refusal: ''}), (error) => {
+      if (!error.status) throw error;
+      return {loaded: error.status === BUSY ? seen.loaded : null, refusal: error.message};
     });
     return {state, ...answer, loadAt: began + PAUSE_PER_WORK * (performance.now() - began)};
   }

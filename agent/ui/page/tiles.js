@@ -42,7 +42,8 @@ function applicationsTile(cluster) {
 function waitingTile({applications: rows}) {
   const having = (test) => rows.filter(test).length;
   const short = tally([having(isShort), 'below share'], [having(isStarved), 'with no executor']);
-  const unknown = tally([having((row) => row.wanted === null), 'of unknown demand']);
+  const unsure = having((row) => row.wanted === null);
+  const unknown = unsure > 0 && `${count(unsure, 'other')} of unknown demand`;
   const otherwise = having(waits) ? 'none below share' : '';
   return tile(
       'Waiting', number(having(waits)), [short, unknown].filter(Boolean).join(', ') || otherwise,

@@ -15,9 +15,15 @@ const ENDED = 8;
 
 const grouping = () => chosen('by') === 'application' ? 'application' : 'user';
 
+// Where the period has no start, each route would choose its own.
+function queryFor({user, since_ms, until_ms}) {
+  const asked = period(USUAL_PERIOD);
+  return {user, ...(asked.since ? asked : {since: since_ms, until: until_ms})};
+}
+
 async function load() {
-  const query = {user: chosen('name'), ...period(USUAL_PERIOD)};
-  const why = await get('api/why', {...query, rows: ROWS});
+  const why = await get('api/why', {user: chosen('name'), ...period(USUAL_PERIOD), rows: ROWS});
+  const query = queryFor(why);
   const [chart, usage, ended] = await Promise.all([
     loadChart({user: query.user, by: grouping()}, why),
     get('api/usage', query),
@@ -26,8 +32,7 @@ async function load() {
   return {why, chart, used: usage.total, ended};
 }
 
-function showPresent(user, live) {
-  const rows = live?.applications.filter((row) => row.user === user) ?? [];
+function showPresent(rows, live) {
   const none = live ? 'The manager lists none of this user\'s.' : 'This is unknown just now.';
   show('applications', rows.length ? applicationsTable(live, rows) : note(none));
   document.getElementById('reasons').hidden = !rows.length;
@@ -38,18 +43,19 @@ function showPresent(user, live) {
 
 function render({loaded, live}) {
   const {why, chart, used, ended} = loaded;
-  const report = address('usage', {by: 'application', user: why.user, ...period(USUAL_PERIOD)});
+  const report = address('usage', {by: 'application', ...queryFor(why)});
   setTitle(why.user);
   show(
       'subject', html.h2('User ', name(why.user)),
       note(html.a({href: report}, 'Usage by application')));
-  showPresent(why.user, live);
+  const running = live?.applications.filter((row) => row.user === why.user) ?? [];
+  showPresent(running, live);
   show(
       'tiles',
       tile(
           'Held', [number(used.held_core_hours), html.small(' core-hours')],
           `${number(used.held_gib_hours)} GiB-hours`, {href: report}),
-      pastTiles(why));
+      pastTiles(why, running));
   showPast(loaded, {
     usual: USUAL_PERIOD,
     live,
