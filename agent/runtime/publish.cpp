@@ -166,7 +166,7 @@ class Service {
           "KRB5_TRACE=/dev/stderr",
           keytab_);
     }
-    if (admin_ != nullptr) admin_->Note(round);
+    if (admin_ != nullptr) admin_->Note(round, config_.Current().mistake);
     const std::string state =
         !round.problem.empty() ? round.problem + "; trying on"
         : round.leads          ? "publishing the view of " + addresses_

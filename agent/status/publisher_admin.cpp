@@ -26,9 +26,10 @@ Result<std::unique_ptr<PublisherAdmin>> PublisherAdmin::Listen(const std::string
   return admin;
 }
 
-void PublisherAdmin::Note(const Round& round) {
+void PublisherAdmin::Note(const Round& round, const std::string& config_mistake) {
   const std::lock_guard lock(mutex_);
   last_ = round;
+  config_mistake_ = config_mistake;
   noted_at_ = MonotonicNow();
 }
 
@@ -44,6 +45,8 @@ http::WebReply PublisherAdmin::Answer(const http::WebRequest& request) const {
   out.Add("build_info", "The release", 1, {{"version", GIVEWAY_VERSION}});
   out.Add("healthy", "1 if it publishes the view, or is ready to", round.problem.empty() ? 1 : 0);
   out.Add("leading", "1 if it publishes the view", round.leads ? 1 : 0);
+  // Not in /health, which is a readiness probe: the service works on with what it had.
+  ExportConfigState(config_mistake_, out);
   if (round.problem.empty()) {
     out.Add("applications", "Applications in its view", static_cast<double>(round.applications));
     out.Add("partial", "1 if the manager hides a part of the cluster", round.partial ? 1 : 0);

@@ -24,13 +24,14 @@ class PublisherAdmin {
   [[nodiscard]] static Result<std::unique_ptr<PublisherAdmin>> Listen(const std::string& address,
                                                                       int port);
 
-  void Note(const Round& round);
+  void Note(const Round& round, const std::string& config_mistake);
 
  private:
   [[nodiscard]] http::WebReply Answer(const http::WebRequest& request) const;
 
   mutable std::mutex mutex_;
   Round last_{.problem = "the service is starting"};
+  std::string config_mistake_;
   std::chrono::milliseconds noted_at_ = MonotonicNow();
   std::unique_ptr<http::WebServer> server_;  // last, so that it stops first
 };

@@ -79,7 +79,9 @@ groups:
           description: "Put the same giveway.toml on every host. `giveway status` says who differs."
 
       - alert: GivewayBadConfiguration
-        expr: min by (job) (giveway_config_ok) == 0 or min by (job) (giveway_agent_config_ok) == 0
+        expr: >-
+          min by (job) (giveway_config_ok) == 0 or min by (job) (giveway_agent_config_ok) == 0
+          or min by (job) (giveway_publish_config_ok) == 0
         for: 2m
         labels: {severity: warning}
         annotations:

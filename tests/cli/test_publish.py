@@ -48,7 +48,9 @@ def test_it_waits_for_a_manager_that_is_away(tmp_path):
             assert status == 503 and fleet.url in text
             assert not (tmp_path / "b").exists()
             fleet.guarded = False
-            service.wait_until(healthy=1, leading=1, partial=0)
+            service.wait_until(healthy=1, leading=1, partial=0, config_ok=1)
+            config.write_text(config.read_text() + "\nurll = 1")
+            service.wait_until(healthy=1, leading=1, config_ok=0)
             service.end()
         assert list((tmp_path / "b").iterdir()) == []
 

@@ -132,10 +132,12 @@ tests:
       - {series: 'giveway_config_ok{job="corrected at once"}', values: 0 1x9}
       - {series: 'giveway_agent_config_ok{instance="a", job="agents"}', values: 0x10}
       - {series: 'giveway_agent_config_ok{instance="b", job="agents"}', values: 1x10}
+      - {series: 'giveway_publish_config_ok{job="service"}', values: 0x10}
     promql_expr_test:
       - {eval_time: 1m, expr: *firing, exp_samples: []}
       - eval_time: 6m
         expr: *names
         exp_samples:
           - {labels: '{alertname="GivewayBadConfiguration", job="ui"}', value: 1}
+          - {labels: '{alertname="GivewayBadConfiguration", job="service"}', value: 1}
           - {labels: '{alertname="GivewayBadConfiguration", job="agents"}', value: 1}

@@ -18,6 +18,14 @@ std::string WhyNoNode(const ApplicationState& taker, const Cluster& cluster) {
          "load that cannot give way";
 }
 
+std::string WhyItWouldNotPay(const ApplicationState& taker) {
+  return taker.work != nullptr && taker.work->task_time
+             ? "by Giveway's estimate, its present work will be over before another executor could "
+               "be of use"
+             : "none of its present tasks has ended, so it is not known yet whether another "
+               "executor would be worth its start";
+}
+
 // As the status model cuts names. A longer one would crowd the rest out of its sentence.
 std::string Shortened(const std::string& name) {
   std::size_t end = 200;
@@ -89,8 +97,7 @@ Description Describe(const Obstacle& obstacle, int subject, const Settings& sett
       return {"warm_executor",
               name + " ran something in the last minutes, and keeps one executor for its next job"};
     case kWouldNotPay:
-      return {"would_not_pay",
-              "its present work will be over before another executor could be of use"};
+      return {"would_not_pay", WhyItWouldNotPay(cluster.applications[subject])};
     case kBorrowOnly:
       return {"borrow_only", "it is borrow-only, and others hold the room"};
     case kGuarantees:

@@ -52,6 +52,11 @@ Obstacle ObstacleTo(int index, Obstacle obstacle, const Settings& settings,
   return obstacle;
 }
 
+// An executor on a leaving node would free no room, so any other one says more.
+auto Severity(const Obstacle& obstacle) {
+  return std::pair(obstacle.kind == Obstacle::Kind::kLeavingNode, obstacle.kind);
+}
+
 // Empty if it is no rule about the holder that keeps its executors where they are.
 std::string WhyItKeeps(int index, const VictimRules& rules, const Settings& settings,
                        const Cluster& cluster) {
@@ -63,7 +68,7 @@ std::string WhyItKeeps(int index, const VictimRules& rules, const Settings& sett
   for (int i = holder.first_executor; i < holder.first_executor + holder.executors; ++i) {
     if (cluster.executors[i].leaving || !cluster.executors[i].counted) continue;
     const std::optional<Obstacle> obstacle = rules.WhyItStays(i);
-    if (obstacle && (!mildest || obstacle->kind < mildest->kind)) mildest = obstacle;
+    if (obstacle && (!mildest || Severity(*obstacle) < Severity(*mildest))) mildest = obstacle;
     if (obstacle) continue;
     one_is_free = true;
     all_are_busy &= cluster.executors[i].busy;

@@ -41,6 +41,14 @@ TEST(ALeavingNode, HasNoRoomToGiveWhateverCapacityItStates) {
   }
 }
 
+TEST(ALeavingNode, DoesNotHideWhyTheExecutorsElsewhereStay) {
+  World world = WithALeavingNode(4, false);
+  World::Give(World::Give(world.Add("a", 100), 1, Busy(), "n2"), 2).min_executors = 3;
+  world.Add("b", 100);
+  world.DryRun();
+  EXPECT_EQ(world.Of("a").keeping, "it is at its own minimum of executors");
+}
+
 TEST(ALeavingNode, HasNoPeerForData) {
   World world = WithALeavingNode(2, false);
   Application& donor = World::Give(world.Add("a", 0), 1, IdleWithMemory(100, 0));

@@ -111,6 +111,15 @@ TEST(Payoff, FirstExecutorsAndGuaranteesDoNotHaveToPay) {
   EXPECT_THAT(world.Targets(), ElementsAre(2, 2));
 }
 
+TEST(Payoff, TasksOfUnknownLengthAreNotSaidToEndSoon) {
+  World world(8);
+  World::Give(world.Add("batch", 100), 3);
+  World::Give(world.Add("taker", 2), 1).work = {.pending_tasks = 2};
+  EXPECT_THAT(world.DryRun().drains, IsEmpty());
+  EXPECT_EQ(world.Of("taker").cause, "would_not_pay");
+  EXPECT_THAT(world.Of("taker").waiting, HasSubstr("it is not known yet"));
+}
+
 TEST(Payoff, SparksOwnMinimumDoesNotHaveToPay) {
   World world(8);
   World::Give(world.Add("batch", 100), 3);
