@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from harness import processes
+from harness.publisher import Publisher
 from harness.sidecar import Sidecar
 
 from ui.prometheus import Prometheus
@@ -36,7 +37,7 @@ def control(stage, word):
 
 @pytest.fixture
 def scrapes(tmp_path, stage, watch, attach, running):
-    """Of `giveway ui`, an agent and a sidecar."""
+    """Of `giveway ui`, an agent, `giveway publish` and a sidecar."""
     sidecar = running(Sidecar(tmp_path / "sidecar", [tmp_path / "local"]))
     own = stage.add("notebook", "alice", 2, 2, agent="none")
     stage.add("stock", "bob", 1, 1, agent="none")
@@ -49,7 +50,10 @@ def scrapes(tmp_path, stage, watch, attach, running):
     control(stage, "resume")
     agent = admin_url(attach(own, "--admin-port", processes.free_port()))
     processes.wait_for("a decision", lambda: Scrape(agent)("giveway_agent_healthy"))
-    return [paused, Scrape(agent), Scrape(f"http://127.0.0.1:{sidecar.admin_port}")]
+    service = running(Publisher(tmp_path / "log", "--config", stage.config, "--master", stage.url))
+    service.wait_until(healthy=1)
+    others = [Scrape(f"http://127.0.0.1:{port}") for port in [service.port, sidecar.admin_port]]
+    return [paused, Scrape(agent), *others]
 
 
 @pytest.mark.core
@@ -70,8 +74,8 @@ def test_every_metric_and_label_that_is_named_is_exported(scrapes):
 
 def test_the_manual_lists_every_metric(scrapes):
     manual = (PROJECT / "docs/reference/metrics.md").read_text()
-    for sample in scrapes[0].samples + scrapes[1].samples:
-        assert re.search(f"`{re.sub('^giveway_(agent_)?', '', sample.name)}[`{{]", manual)
+    for sample in (sample for scrape in scrapes[:3] for sample in scrape.samples):
+        assert re.search(f"`{re.sub('^giveway_(agent_|publish_)?', '', sample.name)}[`{{]", manual)
 
 
 def test_prometheus_finds_no_fault_in_what_is_exported(scrapes):
