@@ -21,7 +21,7 @@ BUILD_PACKAGES=(
 )
 TEST_PACKAGES=(junit5 libslf4j-java libgtest-dev libgmock-dev librapidcheck-dev)
 # shellcheck disable=SC2034
-LINT_PACKAGES=(clang-format-19 clang-tidy-19 shellcheck git)
+LINT_PACKAGES=(clang-format-19 clang-tidy-22 shellcheck git)
 
 say() { printf '==> %s\n' "$*" >&2; }
 

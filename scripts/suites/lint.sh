@@ -20,6 +20,6 @@ mypy --strict --no-error-summary --cache-dir "$BUILD/mypy" agent/notebook/givewa
 mkdir -p "$BUILD/lint"
 cp "$BUILD/compile_commands.json" "$BUILD/lint"
 # The extra arguments let clang parse RapidJSON 1.1.0.
-run-clang-tidy-19 -config-file .clang-tidy -p "$BUILD/lint" -j "$(nproc)" -quiet \
+run-clang-tidy-22 -config-file .clang-tidy -p "$BUILD/lint" -j "$(nproc)" -quiet \
   -extra-arg=-Wno-ambiguous-reversed-operator -extra-arg=-fdelayed-template-parsing \
   -extra-arg=-Wno-delayed-template-parsing-in-cxx20 "$@"
