@@ -1,6 +1,7 @@
 #include "agent/kube/mirror.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "agent/kube/objects.h"
@@ -73,14 +74,16 @@ void UntypedMirror::Update(const std::function<void()>& change) {
 }
 
 void UntypedMirror::Follow(const std::stop_token& stop) {
-  Api lister(session_, kPageTimeout, stop);
+  std::optional<Api> lister(std::in_place, session_, kPageTimeout, stop);
   Api watcher(session_, kStaleAfter, stop);
   for (auto pause = kFirstPause; !stop.stop_requested();) {
     const Clock::time_point began = Clock::now();
     const bool lists = resource_version_.empty();
-    const auto done = lists ? List(lister, stop) : Watch(watcher, stop);
-    // Without the request's query, which changes, so that the problem is logged once.
+    const auto done = lists ? List(*lister, stop) : Watch(watcher, stop);
     if (!done) {
+      // Its idle connection may have died unnoticed too, and a list would wait there for long.
+      lister.emplace(session_, kPageTimeout, stop);
+      // Without the request's query, which changes, so that the problem is logged once.
       Error error = done.error();
       if (const auto query = error.message.find('?'); query != std::string::npos) {
         error.message.erase(query, error.message.find(": ", query) - query);

@@ -136,6 +136,7 @@ class Wire(_Served, socketserver.ThreadingTCPServer):
         self.url = f"https://127.0.0.1:{self.server_address[1]}"
         self.cut = False
         self.connections = 0
+        self.lost_after_cut = 0  # requests on connections that died of a cut which is over
 
 
 class _Connection(socketserver.BaseRequestHandler):
@@ -152,5 +153,6 @@ class _Connection(socketserver.BaseRequestHandler):
                 if not data:
                     return
                 other[ready].sendall(data)
-            while self.request.recv(1 << 16):
-                pass
+            while data := self.request.recv(1 << 16):
+                # Anything shorter only says goodbye.
+                self.server.lost_after_cut += not self.server.cut and len(data) > 100

@@ -176,6 +176,8 @@ def test_a_silent_watch_is_no_view_and_sharing_resumes(scene, plane, history):
 
     wire.cut = False
     assert donor.wait_for_drain() == ["newcomer"]
+    # A list would wait there for half a minute. The registration's renewal holds up nothing.
+    assert wire.lost_after_cut <= 1
 
 
 def test_a_token_that_is_replaced_is_picked_up(scene, plane):
