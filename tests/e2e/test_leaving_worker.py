@@ -77,6 +77,8 @@ def test_sparks_own_decommissioning_is_left_alone(shrinking):
     [old] = (each for each in row["executors"] if each["id"] == "0")
     assert (old["facts"]["running_tasks"], old["other_profile"]) == (2, False)
     assert row["held"] == len(row["executors"]) - 1
+    # The master has to be asked again, and Spark does not ask while its target stays the same.
+    job.wait_for("a replacement", lambda: "1" in job.executors())
 
     job.hurry()
     assert work.result()

@@ -1,7 +1,9 @@
 package io.giveway.spark.control;
 
 import io.giveway.spark.drain.Reclaim;
+import java.util.Collections;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Asks the manager for executors in place of those that drain on leaving nodes. The agent's counts
@@ -9,6 +11,7 @@ import java.util.List;
  */
 final class Replacements {
   private final Driver driver;
+  private Set<Object> dismissed = Collections.emptySet();
 
   Replacements(Driver driver) {
     this.driver = driver;
@@ -28,6 +31,11 @@ final class Replacements {
             .filter(reclaim -> reclaim.awaitsReplacement() && !isDismissed(reclaim.executor))
             .count();
     driver.cap.replace((int) counted, peersNeeded(reclaims));
+    if (driver.manager.countsDecommissioned()) return;
+    // Spark does not ask while its target stays the same, so a job could wait for ever.
+    Set<Object> before = dismissed;
+    dismissed = driver.spark.backend.decommissioning();
+    if (!before.containsAll(dismissed)) driver.cap.askAgain();
   }
 
   int peersNeeded(List<Reclaim> reclaims) {

@@ -12,8 +12,10 @@ import static io.giveway.spark.common.Reflect.path;
 import io.giveway.spark.common.Background;
 import io.giveway.spark.common.Reflect;
 import java.math.BigDecimal;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Function;
@@ -84,6 +86,12 @@ public final class Backend {
   public boolean isDecommissioning(String executor) {
     synchronized (backend) {
       return holds(call(backend, "executorsPendingDecommission"), "contains", executor);
+    }
+  }
+
+  public Set<Object> decommissioning() {
+    synchronized (backend) {
+      return new HashSet<>(items(path(backend, "executorsPendingDecommission", "keySet")));
     }
   }
 

@@ -95,7 +95,14 @@ public final class Cap {
       if (replacements == executors && peers == peersNeeded) return;
       replacements = executors;
       peers = peersNeeded;
-      asked = -1; // a standalone master looks for room only when it is asked again
+      askAgain();
+    }
+  }
+
+  /** A standalone master looks for room only when it is asked. Returns once the manager knows. */
+  public void askAgain() {
+    synchronized (lock) {
+      asked = -1;
       enforce();
     }
   }
