@@ -62,6 +62,18 @@ def test_a_small_query_ends_while_another_users_large_one_has_tasks_pending(clus
         check_shares(server)
 
 
+def test_a_pause_leaves_the_queries_in_sparks_order(cluster):
+    with ConnectServer(cluster, FOUR_SLOTS) as server:
+        fill(server)
+        assert "confirmed" in cluster.giveway("pause")
+        server.submit("bob", "small", 4)
+        try:
+            assert server.advance(4) == ["large"] * 4
+        finally:
+            cluster.giveway("resume")
+        assert server.advance(4).count("small") == 2
+
+
 def test_a_server_and_another_application_give_way_to_each_other(cluster):
     cluster.configure(PARK_SOON)
     batch = cluster.submit("batch", {"spark.giveway.user": "carol"})

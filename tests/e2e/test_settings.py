@@ -51,6 +51,10 @@ def test_gpus_are_shared_and_a_group_divides_its_nodes_by_its_own_terms(tmp_path
             "[group.special.consumer.batch]\nweight = 0"
         )
 
+    def given():
+        """Not those that were exchanged for an executor whose task ended sooner."""
+        return sum(row["state"] != "recalled" for row in batch.record()["reclaims"])
+
     def submit(name):
         gpu = {"spark.executor.resource.gpu.amount": 1, "spark.task.resource.gpu.amount": 1}
         ours = {"spark.giveway.user": name, "spark.giveway.consumer": name}
@@ -69,12 +73,12 @@ def test_gpus_are_shared_and_a_group_divides_its_nodes_by_its_own_terms(tmp_path
         jobs[research] = research.start("busy", tasks=100, seconds=2)
         research.wait_for_tasks(5)
         assert [list(cluster.hosts(each).values()) for each in jobs] == [[WITH_GPUS]] * 2
-        assert len(reclaims(batch)) == 1
+        assert given() == 1
 
         # The group's terms now apply to the node that they run on.
         configure(group_host=WITH_GPUS)
         research.wait_for_cores(2)
-        assert (batch.cores(), len(reclaims(batch))) == (0, 2)
+        assert (batch.cores(), given()) == (0, 2)
 
         configure(group_host=PLAIN)
         batch.wait_for_cores(1)

@@ -5,6 +5,8 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from harness import processes
+from harness.plugin import Plugin
 
 CLUSTER = {"workers": [8]}
 PLAN = '[policy]\ngrace = "1m"\n[consumer.etl]\nweight = 2'
@@ -41,3 +43,23 @@ def test_they_share_with_no_move_back_and_forth(cluster, giver, taker):
     assert not more.done()
     assert (donor.recomputed("busy"), newcomer.recomputed("busy")) == (0, 0)
     assert newcomer.reclaims() == [] and donor.reclaims("recalled") == []
+
+
+def test_a_pause_names_the_agent_that_cannot_obey_it(cluster):
+    cluster.configure(PLAN)
+    old, new = submit(cluster, "old", "first"), submit(cluster, "new", "today")
+    for application in [old, new]:
+        application.start("busy", tasks=900, seconds=2)
+    for application in [old, new]:
+        application.wait_until_settled(2)
+    command = [processes.installed("giveway"), "pause"]
+    done = subprocess.run(command, env=cluster.environment(), capture_output=True, text=True)
+    try:
+        assert done.returncode == 1 and old.id in done.stderr and new.id not in done.stderr
+        assert Plugin(new).report()["application"]["cap"] is None
+        old.wait_for_tasks(8)
+        assert (old.cores(), new.cores()) == (4, 4)
+    finally:
+        subprocess.run([command[0], "resume"], env=cluster.environment())
+    new.wait_for("its cap", lambda: Plugin(new).report()["application"]["cap"] == 2)
+    assert (old.recomputed("busy"), new.recomputed("busy")) == (0, 0)

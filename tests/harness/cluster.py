@@ -80,7 +80,9 @@ class Cluster(Testbed):
         index = list(self.workers).index(host)
         self.sidecars[index].kill()
         processes.stop(self._worker_processes.pop(index))
-        shutil.rmtree(self.folder / host / "local")
+        # Not the whole folder, which the drivers share with the first host.
+        for files in (self.folder / host / "local").glob("*/executor-*"):
+            shutil.rmtree(files)
 
     def executor_processes(self):
         """{(application id, executor id): process id}"""
