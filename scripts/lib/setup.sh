@@ -91,6 +91,12 @@ need_other_sparks() {
   export SPARK_HOME_OLDEST SPARK_HOME_NEWEST
 }
 
+# Suites that run side by side share one build.
+locked_cmake() {
+  mkdir -p "$BUILD"
+  flock "$BUILD/lock" cmake "$@"
+}
+
 # A unity build parses each heavy header once per folder, which two cores are grateful for.
 # shellcheck disable=SC2120 # scripts/test passes options
 configure() {
@@ -98,7 +104,7 @@ configure() {
   need_packages "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
   local generator=()
   [[ -f $BUILD/CMakeCache.txt ]] || generator=(-G Ninja)
-  cmake -S "$ROOT" -B "$BUILD" "${generator[@]}" --log-level=WARNING -DBUILD_TESTING=ON \
+  locked_cmake -S "$ROOT" -B "$BUILD" "${generator[@]}" --log-level=WARNING -DBUILD_TESTING=ON \
     -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 "$@" >/dev/null
 }
 
@@ -106,13 +112,13 @@ configure() {
 build() {
   configure
   say "Building $*"
-  cmake --build "$BUILD" --parallel "$(nproc)" --target "$@" >&2
+  locked_cmake --build "$BUILD" --parallel "$(nproc)" --target "$@" >&2
 }
 
 # Builds the programs and the jar, and installs them into GIVEWAY_PREFIX.
 build_product() {
   build product
-  cmake --install "$BUILD" --prefix "$GIVEWAY_PREFIX" >/dev/null
+  locked_cmake --install "$BUILD" --prefix "$GIVEWAY_PREFIX" >/dev/null
 }
 
 # True in a plain scripts/test, which runs only the tests that are marked as core.
@@ -135,6 +141,18 @@ run_pytest() {
   local selection=()
   if core_only; then selection=(-m core); fi
   pytest --verbose --durations=0 --durations-min=5 "${selection[@]}" "$@"
+}
+
+# From here on pytest runs in a network namespace of its own. It needs iproute2.
+use_own_network() {
+  # shellcheck disable=SC2317 # run_pytest calls it
+  pytest() {
+    local as_root=()
+    # Only root may make network namespaces, if only the root of a user namespace.
+    ((EUID == 0)) || as_root=(--map-root-user)
+    PATH=$PATH:/usr/sbin unshare "${as_root[@]}" --net \
+      sh -c 'ip link set lo up && exec pytest "$@"' sh "$@"
+  }
 }
 
 # list_parts FOLDER: each script in it, with the summary on its second line.

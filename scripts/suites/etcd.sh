@@ -8,12 +8,7 @@ need_spark
 build_product
 build board_contract_test
 export PATH=$PATH:/usr/sbin
-if ((EUID != 0)); then
-  # Only root may make network namespaces, if only the root of a user namespace.
-  pytest() {
-    unshare --map-root-user --net sh -c 'ip link set lo up && exec pytest "$@"' sh "$@"
-  }
-fi
+((EUID == 0)) || use_own_network
 run_pytest tests/etcd "$@"
 if ! core_only; then
   need_newest_etcd
