@@ -65,12 +65,17 @@ void SkipTheRamp(const Cluster& cluster, Decision& decision) {
   const auto note = [&](const std::string& id) {
     if (const int index = cluster.Find(id); index != kNone) is_beneficiary[index] = true;
   };
+  std::vector<int> registered(cluster.applications.size());
   for (const ExecutorState& executor : cluster.executors) {
     if (executor.marked) note(executor.source->draining->beneficiary);
+    if (executor.counted && executor.source->facts) ++registered[executor.application];
   }
   for (const Drain& drain : decision.drains) note(drain.beneficiary);
   for (std::size_t index = 0; index < decision.standings.size(); ++index) {
     Standing& standing = decision.standings[index];
+    // Spark's own request may not have caught up, and it returns a container beyond its request.
+    if (registered[index] < standing.held)
+      standing.ask_for = std::min(standing.held, standing.target);
     if (standing.target <= standing.held) continue;
     if (standing.held == 0) standing.ask_for = 1;
     if (standing.cap || is_beneficiary[index]) standing.ask_for = standing.target;

@@ -239,6 +239,21 @@ TEST(Ramp, IsSkippedForAFirstExecutorAndForRoomThatOthersMake) {
   EXPECT_EQ(world.Of("taker").ask_for, 3);
 }
 
+TEST(Ramp, StaysSkippedUntilWhatWasGrantedHasRegistered) {
+  World world(8);
+  Application& taker = world.Add("taker", 3);
+  taker.unlisted_executors = 1;
+  world.After();
+  EXPECT_EQ(world.Of("taker").ask_for, 1);
+  taker.unlisted_executors = 0;
+  World::Give(taker, 3).executors.back().facts.reset();
+  world.After();
+  EXPECT_EQ(world.Of("taker").ask_for, 3);
+  taker.executors.back().facts = Busy();
+  world.After();
+  EXPECT_EQ(world.Of("taker").ask_for, 0);
+}
+
 TEST(Hold, AnOlderBeneficiaryDoesNotAskForANewcomersRoom) {
   World world(12);
   World::Give(world.Add("old", 2), 1);
