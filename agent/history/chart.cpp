@@ -75,9 +75,19 @@ class Plot {
     return !query_.subject.application && !query_.subject.user;
   }
 
+  [[nodiscard]] bool HasSomethingToDraw(const Entry& entry) const {
+    for (std::size_t r = 0; r < names_.size(); ++r) {
+      if (entry.measures[HeldAt(r)] > 0 || entry.measures[ShareAt(r)] > 0) return true;
+    }
+    return false;
+  }
+
   // The capacity's entry, and those of the subject.
   void ReadEntries(const Frame& frame, const std::function<void(const Entry&)>& visit) const {
-    frame.ForEachEntry(visit, [&](Key application, Key holder) {
+    const auto drawn = [&](const Entry& entry) {
+      if (HasSomethingToDraw(entry)) visit(entry);
+    };
+    frame.ForEachEntry(drawn, [&](Key application, Key holder) {
       if (holder == 0 || application == 0) return holder == 0;
       if (const auto& only = query_.subject.application) return application == only->key;
       return Everybody() || holders_.contains(holder);

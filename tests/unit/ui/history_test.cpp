@@ -94,6 +94,18 @@ TEST(Chart, ShowsTheLargestAndStillAddsUp) {
   EXPECT_EQ(history.State().chart.by, Grouping::kConsumer);
 }
 
+TEST(Chart, LeavesOutWhoeverOnlyLendsButNotWhoeverIsDeniedAShare) {
+  Recording history;
+  history.cluster.applications = {Running("busy", "alice", 2, 1, 9),
+                                  Running("idle", "bob", 0, 0, 0),
+                                  Running("denied", "carol", 0, 1, 1)};
+  history.loans.applications[1][kLent] = 2000;
+  history.Keep(2s);
+  EXPECT_THAT(history.State().chart.series,
+              ElementsAre(Field(&Series::key, "busy"), Field(&Series::key, "denied")));
+  EXPECT_THAT(history.Ask<Holdings>("holdings", {{"user", "bob"}}).chart.series, SizeIs(1));
+}
+
 TEST(Chart, OffersOnlyWhatTheManagerCounts) {
   Recording history;
   history.cluster.capacity = history.cluster.used = {.memory_mib = 8192, .named = {{"gpu", 2}}};
