@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -68,9 +67,12 @@ def test_it_holds_the_whole_portable_build_with_its_licences(unpack, arch, tmp_p
 
 def test_without_micromamba_it_makes_what_the_first_release_did(deb, tmp_path):
     (tmp_path / "bin").mkdir()
+    # The script may have yet to install it.
+    (tmp_path / "bin/patchelf").symlink_to("/usr/bin/patchelf")
     for program in [*Path("/usr/bin").iterdir(), *Path("/usr/sbin").iterdir()]:
-        if program.name != "micromamba" and not shutil.which(program.name, path=tmp_path / "bin"):
-            (tmp_path / "bin" / program.name).symlink_to(program)
+        link = tmp_path / "bin" / program.name
+        if program.name != "micromamba" and not link.is_symlink():
+            link.symlink_to(program)
     env = os.environ | {"PATH": str(tmp_path / "bin")}
     done = subprocess.run([SCRIPT, tmp_path / "a b"], env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
