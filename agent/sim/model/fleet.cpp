@@ -127,7 +127,6 @@ void Fleet::Supervise(Member& member) {
   member.older_rules = older_rules;
   process.Start([this, &member] {
     if (fits_) RunAgent(member);
-    member.agent = nullptr;
     clock_.After(kRestartAfter, [this, &member] { Supervise(member); });
   });
 }
@@ -190,6 +189,8 @@ void Fleet::RunAgent(Member& member) {
                 .after_round = note,
                 .ends_with_driver = true}
       .Run(line.Read());
+  // Others run while its destructor waits for the board.
+  member.agent = nullptr;
 }
 
 void Fleet::Log(std::string_view line) const {
