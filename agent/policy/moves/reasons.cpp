@@ -34,7 +34,10 @@ Obstacle ObstacleTo(int index, Obstacle obstacle, const Settings& settings,
     return obstacle;
   }
   obstacle.Raise({kHasItsShare});
-  if (obstacle.kind == kHasItsShare && taker.Planned() == 0) obstacle = {kOwnApplications};
+  // None of these keeps a first executor from anybody.
+  const bool only_for_holders = obstacle.kind == kHasItsShare || obstacle.kind == kWouldNotPay ||
+                                obstacle.kind == kDemandIsNew;
+  if (only_for_holders && taker.Planned() == 0) obstacle = {kOwnApplications};
   if (obstacle.kind == kHasItsShare && StaysBelowItsFloor(taker, cluster)) obstacle = {kNoDonor};
   if (obstacle.kind == kOwnApplications && obstacle.application != kNone &&
       cluster.applications[obstacle.application].user != taker.user) {
@@ -95,7 +98,8 @@ void GiveReasons(const Settings& settings, const Snapshot& snapshot, const Clust
     standing.free_room_for = application.granted_now;
     for (const int executor : moves.outcomes[index].awaited) {
       const ExecutorState& state = cluster.executors[executor];
-      if (state.application == index) continue;
+      // A drain that was promised may have been called off later in this decision.
+      if (state.application == index || !state.leaving) continue;
       standing.awaits.push_back(
           {cluster.applications[state.application].source->id, state.source->id});
     }
