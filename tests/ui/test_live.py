@@ -19,9 +19,11 @@ def test_a_give_way_shows(tmp_path, page, running, screenshots):
 
     etl = submit("nightly-etl", "batch")
     notebook = submit("churn-notebook", "alice")
-    etl.start("busy", tasks=2000)
+    # They end when they are told to, so that the notebook's wait is long enough to be recorded.
+    etl.start("busy", tasks=4, seconds=600, label="long")
     etl.wait_until_settled(2)
-    etl.wait_for_tasks(4)
+    etl.wait_for_running(4)
+    etl.start("busy", tasks=2000)
     assert notebook.id
 
     flags = ["--sidecar-port", cluster.sidecars[0].admin_port, "--state-dir", tmp_path / "state"]
@@ -34,6 +36,8 @@ def test_a_give_way_shows(tmp_path, page, running, screenshots):
     ui.wait_for_chart(10)
 
     notebook.start("busy", tasks=2000)
+    expect(page.locator("#waiting")).to_contain_text("is giving way to it")
+    etl.hurry("long")
     expect(readings).to_have_text(["holds 2, share 2"] * 2)
     done = page.locator("#ledger tbody tr", has_text="nothing lost")
     expect(done).to_contain_text(["nightly-etlchurn-notebook"])
