@@ -49,7 +49,8 @@ def measure(folder, kind, agents):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=["directory:30", "etcd:50", "etcd:250"])
+    cases = ["directory:30", "etcd:50", "etcd:150", "etcd:250"]
+    parser.add_argument("cases", nargs="*", default=cases)
     for case in parser.parse_args().cases:
         kind, agents = case.split(":")
         with tempfile.TemporaryDirectory(prefix="giveway-") as folder:
