@@ -6,6 +6,6 @@ giveway_library(giveway_cluster
           kubernetes/nodes.cpp kubernetes/quota.cpp kubernetes/view.cpp
           standalone/application_page.cpp standalone/default_cores.cpp
           standalone/master_state.cpp standalone/standalone.cpp yarn/forecast.cpp
-          yarn/admission.cpp yarn/hadoop_conf.cpp yarn/json.cpp yarn/limits.cpp yarn/replies.cpp
-          yarn/scheduler.cpp yarn/view.cpp yarn/yarn.cpp
+          yarn/admission.cpp yarn/hadoop_conf.cpp yarn/json.cpp yarn/limits.cpp yarn/released.cpp
+          yarn/replies.cpp yarn/scheduler.cpp yarn/view.cpp yarn/yarn.cpp
   LINKS giveway_config giveway_http giveway_kube PkgConfig::pugixml)

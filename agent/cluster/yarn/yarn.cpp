@@ -8,6 +8,7 @@
 
 #include "agent/cluster/partitions.h"
 #include "agent/cluster/yarn/admission.h"
+#include "agent/cluster/yarn/released.h"
 #include "agent/cluster/yarn/view.h"
 
 namespace giveway::cluster {
@@ -160,6 +161,7 @@ class ResourceManager final : public Manager {
     if (containers_changed_ || !TotalsAgree(*metrics)) {
       if (auto read = ReadAgain(); !read) return read;
     }
+    released_.Discount(replies_, Clock::now());
     RefreshSettings();
     return RefreshQueues();
   }
@@ -324,6 +326,7 @@ class ResourceManager final : public Manager {
   http::Client client_;
   http::Client settings_client_;  // which must not ask for JSON
   Replies replies_;
+  ReleasedContainers released_;
   std::map<std::string, policy::Application> inherited_;  // for the first reading
   std::map<std::string, Listed> listed_;                  // by application id
   bool listed_fewer_ = false;

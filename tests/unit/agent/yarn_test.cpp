@@ -249,6 +249,20 @@ TEST_F(Yarn, AContainerThatIsGrantedButNotListedYetIsNotMadeRoomForAgain) {
   EXPECT_THAT(Decide().drains, IsEmpty());
 }
 
+TEST_F(Yarn, ContainersThatWereReleasedAreRoomWhileTheirNodeStillCountsThem) {
+  Decide();
+  Edit("apps", R"("allocatedMB":4096)", R"("allocatedMB":0)");
+  Edit("apps", R"("runningContainers":4)", R"("runningContainers":0)");
+  for (int reading = 0; reading < 2; ++reading) {
+    Decide();
+    EXPECT_EQ(view_.nodes.at(0).other_load.memory_mib, 0);
+  }
+  // Somebody has the room now, so the node's load is theirs.
+  Edit("apps", R"("allocatedMB":0)", R"("allocatedMB":4096)");
+  Decide();
+  EXPECT_EQ(view_.nodes.at(0).other_load.memory_mib, 4096);
+}
+
 TEST_F(Yarn, EveryKindOfEmptyListIsEmptyAndAnotherReplyIsNoList) {
   for (const char* empty : {"null", "{}", "[]", R"({"app":[]})"}) {
     replies_["apps"] = fmt::format(R"({{"apps":{}}})", empty);
