@@ -1,10 +1,12 @@
 """A PySpark driver that runs workloads on request, like a notebook's kernel."""
 
 import collections
+import contextlib
 import itertools
 import json
 import os
 import re
+import signal
 from pathlib import Path
 
 from harness import processes
@@ -163,4 +165,8 @@ class Application:
     def kill(self):
         self._requests.close()
         if self.process.returncode is None:
+            # An agent that a test has frozen would never see its driver end.
+            if agent := self.agent():
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(agent, signal.SIGCONT)
             processes.stop(self.process)
