@@ -55,22 +55,27 @@ def test_an_agent_follows_the_seat_and_learns_of_a_record_from_the_relay_alone(s
     [(relay_key, relay)] = boards.of_kind("relay", STORED).items()
     [(seat_key, seat)] = boards.of_kind("seat", STORED).items()
 
-    def announce():
+    def announce(changes):
         """As the holder of the seat does. The revisions must be those of this etcd."""
         etcd.call("kv/put", key=encoded("/elsewhere"))
-        now, moved = etcd.revision(), json.loads(relay)
-        moved |= {"since": 0, "through": now}
-        moved["changes"] = [change | {"revision": now} for change in moved["changes"]]
+        now = etcd.revision()
+        moved = json.loads(relay) | {"since": 0, "through": now}
+        moved["changes"] = [change | {"revision": now} for change in changes]
         boards.put_keys(etcd, {relay_key: json.dumps(moved), seat_key: written_now(seat)})
 
-    def knows_the_notebook():
-        announce()
+    def knows_of(others, changes):
+        announce(changes)
         metrics = get(scene.etl.admin_port, "/metrics")
-        return re.search("agent_other_plans{.*} 1", metrics) or scene.master_requests
+        return re.search(f"agent_other_plans{{.*}} {others}", metrics) or scene.master_requests
 
     boards.put_keys(etcd, boards.of_kind("view", STORED))
-    announce()
+    announce([])
     scene.configure("")  # another configuration than the notebook's, which a metric counts
+    # An agent that gives an executor back watches the records themselves, and ignores relays.
+    pinned = [{"id": each, "facts": {"pinned": "a receiver"}} for each in scene.etl.executors]
+    scene.etl.application = {"user": "ada", "wanted": len(pinned), "executors": pinned}
     scene.start_agent(scene.etl)
-    scene.wait_for("the notebook's record", knows_the_notebook, timeout=30)
+    scene.wait_for("a decision", lambda: knows_of(0, []), timeout=30)
+    changes = json.loads(relay)["changes"]
+    scene.wait_for("the notebook's record", lambda: knows_of(1, changes), timeout=30)
     assert not scene.master_requests, scene.etl.log.read_text()
