@@ -1,7 +1,9 @@
 """Processes, ports and conditions for tests, benchmarks and the demo."""
 
 import contextlib
+import itertools
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -14,10 +16,17 @@ def installed(program):
     return str(Path(os.environ["GIVEWAY_PREFIX"], "bin", program))
 
 
+# Below the range from which Linux picks, or it could give one away before its server has started.
+# Each process has its own order, since several may test at once.
+_PORTS = itertools.cycle(random.SystemRandom().sample(range(20_000, 30_000), 10_000))
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    for port in itertools.islice(_PORTS, 10_000):
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
+    raise OSError("no port from 20000 to 29999 can be bound on 127.0.0.1")
 
 
 def wait_for(what, condition, timeout=240):
