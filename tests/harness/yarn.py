@@ -175,6 +175,11 @@ class YarnCluster(Testbed):
         else:
             self.rmadmin("-refreshNodes", "-g", str(seconds), "-server")
         self.wait_for_node(node, "DECOMMISSIONING", "DECOMMISSIONED")
+        # The scheduler may still fill the node at its next heartbeat.
+        self.wait_for(
+            f"{node.host} to offer no room",
+            lambda: (self.node_report(node) or {}).get("availMemoryMB", 0) <= 0,
+        )
 
     def label(self, node, name, exclusive):
         """Needs `labels=True`."""
