@@ -126,6 +126,10 @@ class _Connection(asyncio.Protocol):
             self.answer(request.split()[1], token, body, self.reply)
 
     def reply(self, content):
+        """None hangs up."""
+        if content is None:
+            self.transport.close()
+            return
         body = (content if isinstance(content, str) else json.dumps(content)).encode()
         if not self.transport.is_closing():
             self.transport.write(
@@ -263,7 +267,9 @@ class Fleet:
         if not path.startswith("/v1/"):
             return reply(self._master_page(path))
         driver = self.drivers.get(token)
-        if driver is None or driver.paused:
+        if driver is None:
+            return reply(None)
+        if driver.paused:
             return None
         if path == "/v1/report":
             return reply(driver.report(self.url))
