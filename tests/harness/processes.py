@@ -1,6 +1,7 @@
 """Processes, ports and conditions for tests, benchmarks and the demo."""
 
 import contextlib
+import functools
 import itertools
 import os
 import random
@@ -16,13 +17,15 @@ def installed(program):
     return str(Path(os.environ["GIVEWAY_PREFIX"], "bin", program))
 
 
-# Below the range from which Linux picks, or it could give one away before its server has started.
-# Each process has its own order, since several may test at once.
-_PORTS = itertools.cycle(random.SystemRandom().sample(range(20_000, 30_000), 10_000))
+@functools.cache
+def _ports(pid):
+    """Each process has its own order, even after a fork, since several may test at once."""
+    # Below the range from which Linux picks, or it could give one away before its server starts.
+    return itertools.cycle(random.SystemRandom().sample(range(20_000, 30_000), 10_000))
 
 
 def free_port():
-    for port in itertools.islice(_PORTS, 10_000):
+    for port in itertools.islice(_ports(os.getpid()), 10_000):
         with socket.socket() as probe, contextlib.suppress(OSError):
             probe.bind(("127.0.0.1", port))
             return port
